@@ -1,0 +1,1 @@
+xetal_layer(codegen xetal_ir)

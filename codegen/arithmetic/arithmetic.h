@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "codegen/targets/schedule.h"
+#include "ir/kir/builder.h"
+#include "ir/xir/scalar_op.h"
+
+namespace xetal::codegen {
+
+/// One item in a kernel: an i1, i64 or f64, and what is known of it.
+struct Operand {
+  kir::Value value;
+  xir::Known known;
+};
+
+/// Writes a scalar op as plain kernel IR that vectorises, with a `fail_if` wherever the evaluator would
+/// raise. Checks that the ranges rule out are left out. No operand, in or out of its range, can trap or hang.
+kir::Value write_scalar_op(kir::Builder& builder, const Schedule& schedule, xir::ScalarOp op, xir::Item item,
+                           std::span<const Operand> operands);
+
+}  // namespace xetal::codegen

@@ -1,0 +1,47 @@
+#include "codegen/kernels/kernel_writer.h"
+
+namespace xetal::codegen {
+
+kir::MemoryId KernelWriter::memory(BufferId id) {
+  auto [entry, is_new] = memories_.try_emplace(id);
+  if (is_new) {
+    entry->second = buffer(plan_[id].item);
+    launch_.buffers.push_back(id);
+  }
+  return entry->second;
+}
+
+kir::Value KernelWriter::extent(int64_t number) {
+  if (-max_fixed_extent <= number && number <= max_fixed_extent) return integer(number);
+  auto [entry, is_new] = extents_.try_emplace(number);
+  if (is_new) entry->second = argument(number);
+  return entry->second;
+}
+
+kir::Value KernelWriter::argument(int64_t number) {
+  launch_.scalars.push_back({.bits = number});
+  return parameter(kir::Scalar::i64);
+}
+
+kir::Value KernelWriter::scalar_input(uint32_t input, kir::Scalar type) {
+  auto [entry, is_new] = inputs_.try_emplace(input);
+  if (is_new) {
+    launch_.scalars.push_back({.input = input});
+    entry->second = parameter(type);
+  }
+  return entry->second;
+}
+
+kir::Value KernelWriter::global_id(int dimension) {
+  const kir::Value group = position(kir::Op::group_id, dimension);
+  const kir::Value first = mul(group, position(kir::Op::group_size, dimension));
+  return add(first, position(kir::Op::local_id, dimension));
+}
+
+void KernelWriter::launch(const Grid& grid, std::string purpose, std::vector<Span> sources) {
+  launch_.kernel = std::make_shared<kir::Kernel>(finish());
+  launch_.grid = grid;
+  plan_.steps.push_back({std::move(launch_), std::move(purpose), std::move(sources)});
+}
+
+}  // namespace xetal::codegen

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "codegen/kernels/plan.h"
+#include "ir/kir/builder.h"
+
+namespace xetal::codegen {
+
+/// A Builder that also collects the arguments of the kernel's launch.
+///
+/// Note: extents. A generator knows every extent, and chooses its loops by them. It writes one into the code
+/// only through `extent`, which turns all but the smallest into arguments. So the code, which is the key of
+/// the kernel cache, stays the same from one length to the next.
+class KernelWriter : public kir::Builder {
+ public:
+  /// The greatest magnitude that is written as a constant.
+  static constexpr int64_t max_fixed_extent = 8;
+
+  explicit KernelWriter(Plan& plan) : plan_(plan) {}
+
+  kir::MemoryId memory(BufferId buffer);
+  kir::Value extent(int64_t number);
+  /// An argument even when it is small: for a bound or an offset, which gains nothing as a constant.
+  kir::Value argument(int64_t number);
+  kir::Value scalar_input(uint32_t input, kir::Scalar type);
+  /// The work-item's position in the whole grid.
+  kir::Value global_id(int dimension = 0);
+
+  /// Adds the kernel to the plan.
+  void launch(const Grid& grid, std::string purpose, std::vector<Span> sources = {});
+
+ private:
+  Plan& plan_;
+  Launch launch_;
+  std::map<BufferId, kir::MemoryId> memories_;
+  std::map<int64_t, kir::Value> extents_;
+  std::map<uint32_t, kir::Value> inputs_;
+};
+
+}  // namespace xetal::codegen

@@ -1,0 +1,1 @@
+xetal_layer(ir xetal_lang)

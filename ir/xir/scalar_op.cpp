@@ -1,0 +1,1 @@
+#include "ir/xir/scalar_op.h"

@@ -1,0 +1,1 @@
+xetal_layer(runtime xetal_codegen)

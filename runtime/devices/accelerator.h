@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "codegen/targets/schedule.h"
+#include "ir/kir/kir.h"
+
+namespace xetal::runtime {
+
+/// Memory on a device. A pooled one goes back to its pool with its last reference, even while launches that
+/// use it are still queued: the queue is in order. It may outlive its Accelerator.
+class Buffer;
+using BufferPtr = std::shared_ptr<Buffer>;
+
+class LoadedKernel;
+using KernelPtr = std::shared_ptr<const LoadedKernel>;
+
+struct DeviceCounters {
+  int64_t launches = 0;
+  int64_t compiled = 0;  ///< Kernels that no cache had.
+  int64_t bytes_uploaded = 0;
+  int64_t bytes_downloaded = 0;
+  int64_t allocations = 0;  ///< Buffers that the pool did not have.
+  int64_t waits = 0;
+  double compile_seconds = 0;
+};
+
+/// A device with what all devices share: pooled memory, and kernels cached in memory and on disk.
+class Accelerator {
+ public:
+  /// `name` is `cpu` or `opencl[:N]`. No threads means all that the process may use. Raises `no-device`.
+  /// Opening `cpu` starts neither LLVM nor a thread.
+  Accelerator(std::string_view name, int threads);
+  ~Accelerator();
+
+  [[nodiscard]] const codegen::DeviceDescription& description() const;
+  DeviceCounters& counters();
+
+  /// Zero bytes is allowed. Raises `out-of-memory`.
+  BufferPtr allocate(int64_t bytes);
+  /// A read-only buffer with these bytes, which `owner` keeps alive. The CPU makes no copy.
+  BufferPtr upload(const void* data, int64_t bytes, std::shared_ptr<const void> owner);
+  /// The first bytes of a buffer in host memory, after all queued work. The CPU makes no copy.
+  std::shared_ptr<const void> download(const BufferPtr& buffer, int64_t bytes);
+
+  /// Compiles, as one program, those of the kernels that no cache has.
+  std::vector<KernelPtr> load(std::span<const kir::Kernel* const> kernels);
+  /// Whether `load` would find the kernel in a cache.
+  bool is_cached(const kir::Kernel& kernel);
+  /// Queues a launch. Scalars are bit patterns. An empty grid is skipped.
+  void launch(const LoadedKernel& kernel, const codegen::Grid& grid, std::span<Buffer* const> buffers,
+              std::span<const int64_t> scalars);
+  /// Waits for all launches, then gives and clears the suspect bit.
+  bool finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace xetal::runtime
