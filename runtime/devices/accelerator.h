@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -55,6 +56,11 @@ class Accelerator {
               std::span<const int64_t> scalars);
   /// Waits for all launches, then gives and clears the suspect bit.
   bool finish();
+
+  /// CPU only, for precompiled routines: a buffer's bytes. No launch is ever pending on the CPU.
+  static void* host_address(const Buffer& buffer);
+  /// CPU only: runs `task(0)` to `task(count - 1)` on the device's threads, and waits for them.
+  void run_tasks(int64_t count, const std::function<void(int64_t)>& task);
 
  private:
   struct State;

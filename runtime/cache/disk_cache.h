@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace xetal::runtime {
+
+using CacheKey = std::array<uint64_t, 2>;
+
+struct CacheUsage {
+  std::string folder;   ///< Empty if the environment names none.
+  std::string problem;  ///< Why the folder is not used, or empty. One that does not exist yet is no problem.
+  int64_t entries = 0;
+  int64_t bytes = 0;
+  int64_t limit = 0;
+};
+
+/// Compiled code on disk, shared by any number of processes without locks. No failure of the file system is
+/// an error: what cannot be read is a miss, and what cannot be written is dropped.
+class DiskCache {
+ public:
+  static constexpr int64_t default_limit = int64_t{256} << 20;
+
+  /// In `XETAL_CACHE_DIR`, else the user's cache folder. Touches no file yet.
+  DiskCache();
+  explicit DiskCache(std::string folder, int64_t limit = default_limit);
+
+  /// What was written under the key, if it is still there and whole.
+  [[nodiscard]] std::optional<std::string> read(const CacheKey& key) const;
+  void write(const CacheKey& key, std::string_view contents) const;
+
+  [[nodiscard]] CacheUsage usage() const;
+  /// Removes the cache's own files, and no others. Gives the usage of what it removed.
+  CacheUsage clear() const;
+
+ private:
+  std::string folder_;
+  int64_t limit_;
+};
+
+}  // namespace xetal::runtime

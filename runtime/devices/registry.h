@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "codegen/targets/description.h"
+
+namespace xetal::runtime {
+
+class Device;
+
+/// Every device of this machine, the CPU first. No threads means all that the process may use.
+std::vector<codegen::DeviceDescription> list_devices(int threads = 0);
+
+/// `name` is as `--device` takes it: `cpu` or `opencl[:N]`. Raises `no-device`.
+codegen::DeviceDescription describe_device(std::string_view name, int threads = 0);
+
+/// Raises `no-device`, also for a device that is present but cannot run kernels.
+std::unique_ptr<Device> open_device(std::string_view name, int threads = 0);
+
+}  // namespace xetal::runtime
