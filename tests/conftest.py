@@ -1,0 +1,69 @@
+"""Tiers, the choice of devices, and the `xetal` fixture."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAM, Xetal
+
+QUICK_DEVICES = ["eval", "cpu"]
+FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--full", action="store_true", help="also run the slow tests, and use every device")
+    parser.addoption("--devices", metavar="A,B", help="run only the tests of these devices; `eval` has the rest")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not PROGRAM.exists():
+        raise pytest.UsageError(f"{PROGRAM} is not built; run scripts/test")
+    if config.getoption("--full"):
+        os.environ["XETAL_FULL_TESTS"] = "1"
+
+
+def is_full() -> bool:
+    return os.environ.get("XETAL_FULL_TESTS") == "1"
+
+
+def chosen_devices(config: pytest.Config) -> list[str]:
+    if named := config.getoption("--devices"):
+        return str(named).split(",")
+    return FULL_DEVICES if is_full() else QUICK_DEVICES
+
+
+def device_of(item: pytest.Item) -> str:
+    """A test belongs to the device in its `device` parameter, and else to `eval`."""
+    callspec = getattr(item, "callspec", None)
+    return str(callspec.params.get("device", "eval")) if callspec else "eval"
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    devices = chosen_devices(config)
+    kept: list[pytest.Item] = []
+    dropped: list[pytest.Item] = []
+    for item in items:
+        wanted = device_of(item) in devices and (is_full() or not item.get_closest_marker("full"))
+        (kept if wanted else dropped).append(item)
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
+
+
+@pytest.fixture(params=FULL_DEVICES)
+def device(request: pytest.FixtureRequest) -> str:
+    """Each device in turn. A test narrows them with `@pytest.mark.parametrize("device", [...])`."""
+    return str(request.param)
+
+
+@pytest.fixture(scope="session")
+def environment(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """The caller's environment without its xetal settings, and with a kernel cache for this test run alone."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("XETAL_")}
+    return inherited | {"XETAL_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
+
+
+@pytest.fixture
+def xetal(tmp_path: Path, environment: dict[str, str]) -> Xetal:
+    """Runs the program in an empty folder: `xetal("run", path, stats=True)` or `xetal.eval("1 + 1")`."""
+    return Xetal(tmp_path, environment)

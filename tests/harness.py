@@ -1,0 +1,81 @@
+"""Runs the xetal program from the outside, as a user would."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("XETAL", ROOT / "build" / "bin" / "xetal")).resolve()
+
+_ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: str
+    stderr: str
+    status: int
+    stats: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def code(self) -> str | None:
+        """The code of the first error reported."""
+        found = _ERROR_CODE.search(self.stderr)
+        return found[1] if found else None
+
+    @property
+    def lines(self) -> list[str]:
+        """The output of a command that must have succeeded."""
+        assert self.status == 0, f"status {self.status}: {self.stderr}"
+        return self.output.splitlines()
+
+
+@dataclass(frozen=True)
+class Xetal:
+    """The program, with a working folder and an environment of its own."""
+
+    folder: Path
+    env: Mapping[str, str]
+
+    def __call__(
+        self,
+        *words: object,
+        stdin: str = "",
+        env: Mapping[str, object] | None = None,
+        stats: bool = False,
+        timeout: float = 120,
+    ) -> Outcome:
+        """Runs `xetal WORDS`. With `stats`, also reads back what `--stats` wrote."""
+        stats_file = self.folder / ".stats.json"
+        stats_file.unlink(missing_ok=True)
+        done = subprocess.run(
+            [PROGRAM, *map(str, words), *([f"--stats={stats_file}"] if stats else [])],
+            cwd=self.folder,
+            env={**self.env, **{name: str(value) for name, value in (env or {}).items()}},
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+        )
+        return Outcome(
+            done.stdout.decode(errors="replace"),
+            done.stderr.decode(errors="replace"),
+            done.returncode,
+            json.loads(stats_file.read_text()) if stats_file.exists() else {},
+        )
+
+    def eval(self, source: str, *words: object, env: Mapping[str, object] | None = None) -> Outcome:
+        """Runs a program given as text, with its statistics."""
+        return self("eval", "-e", source, *words, env=env, stats=True)
+
+    def write(self, name: str, text: str) -> Path:
+        """Puts a file in the working folder."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
