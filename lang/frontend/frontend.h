@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lang/core/core.h"
+#include "lang/diagnostics/diagnostic.h"
+
+namespace xetal {
+
+class SourceMap;
+
+struct FrontendOptions {
+  bool untyped = false;       ///< Skips inference, so that a literal keeps the kind it was written in.
+  bool allow_rebind = false;  ///< A second binding of a name shadows the first.
+  bool interactive = false;   ///< Allows `[]E_X`.
+  std::vector<std::string> cfg;
+};
+
+/// One top-level statement of the user's own text, or one name of a pattern.
+struct TypedItem {
+  std::string name;  ///< Empty for an expression.
+  std::string type;
+  Span statement;
+};
+
+/// A file with its libraries, or one entry of a session, ready to run.
+struct CheckedEntry {
+  /// Monomorphic: every literal holds the kind of number that its type asks for.
+  core::Program program;
+  std::vector<Diagnostic> warnings;
+  /// The text is a library or a macro library, which `xetal run` lists instead of running.
+  bool is_library = false;
+  /// The item type of the last top-level expression, if there is one and it was checked.
+  core::ItemHint last_result = core::ItemHint::unknown;
+};
+
+/// The pipeline from text to checked Core: load, expand macros, lower, infer types, specialise.
+///
+/// A Frontend holds one growing program. A file is one entry; a session, `--echo` and `--context` check
+/// many, each of which sees those committed before it and costs only its own size.
+class Frontend {
+ public:
+  explicit Frontend(FrontendOptions options = {});
+  ~Frontend();
+
+  /// Every text seen so far, for rendering diagnostics. A rollback removes none.
+  [[nodiscard]] SourceMap& sources();
+  /// The bindings of all entries. An id is reused only after the entry that made it was rolled back.
+  [[nodiscard]] const core::Bindings& bindings() const;
+
+  /// Declares a top-level variable whose value the host gives to the machine. Raises `bad-binding`.
+  core::BindingId declare(const std::string& name, core::ItemHint items);
+
+  /// Checks the next entry, after committing the one before. `name` is what messages call the text, and
+  /// `folder` is where its imports are sought (empty for the working directory). If this raises, the entry
+  /// has been rolled back.
+  CheckedEntry check(std::string name, std::string text, const std::string& folder = {});
+  void commit();
+  /// Forgets the entry last checked, unless it has been committed.
+  void rollback();
+
+  /// The items of the entry last checked, as `xetal type` lists them.
+  [[nodiscard]] std::vector<TypedItem> listing() const;
+  /// The names that all entries have bound and not erased, in order of first definition, each with its
+  /// newest type and defining statement. A function's name is the one with an underline.
+  [[nodiscard]] std::vector<TypedItem> definitions() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace xetal
