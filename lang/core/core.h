@@ -23,11 +23,18 @@ enum class BindingKind : uint8_t {
 };
 
 struct Binding {
-  std::string name;  ///< As its own file spells it.
+  /// As its own file spells it. One that lowering made up is `%1`, `%2`, ..., or `_` if nothing reads it.
+  std::string name;
   Span span;
   BindingKind kind = BindingKind::local;
   bool is_mutable = false;
+  /// A global that stands for a name with no meaning where it is read. The checker calls `fail_unresolved`
+  /// on meeting it, which keeps that error in order among the type errors.
+  bool unresolved = false;
 };
+
+/// Raises `unknown-builtin` for a bare function or a system name, else `undefined-name`.
+[[noreturn]] void fail_unresolved(const Binding& binding, Span use);
 
 /// Grows for as long as a session lasts.
 using Bindings = std::vector<Binding>;
@@ -79,7 +86,7 @@ struct Expr {
 
 enum class StatementKind : uint8_t {
   print,   ///< Evaluates and prints.
-  bind,    ///< Gives the top-level or global `binding` its value.
+  bind,    ///< Gives the top-level or global `binding` its value. A lambda can see `binding`.
   assign,  ///< Stores into the mutable `binding`.
 };
 

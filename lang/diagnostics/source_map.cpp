@@ -1,0 +1,54 @@
+#include "lang/diagnostics/source_map.h"
+
+#include <algorithm>
+
+#include "lang/diagnostics/diagnostic.h"
+#include "lang/text/utf8.h"
+
+namespace xetal {
+
+uint32_t SourceMap::add(std::string name, std::string text, std::string folder) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  if (text.size() > INT32_MAX) fail("unreadable", "cannot read " + name + ": it is larger than 2 GiB");
+
+  std::vector<uint32_t> line_starts{0};
+  for (size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
+    line_starts.push_back(static_cast<uint32_t>(at + 1));
+  }
+  files_.push_back({std::move(name), std::move(text), std::move(folder), std::move(line_starts)});
+  return static_cast<uint32_t>(files_.size());
+}
+
+std::string_view SourceMap::text(Span span) const {
+  if (!span.placed()) return {};
+  const std::string_view whole = text(span.file);
+  return whole.substr(std::min<size_t>(span.begin, whole.size()), span.end - span.begin);
+}
+
+Location SourceMap::locate(Span span) const {
+  if (!span.placed()) return {};
+  const std::vector<uint32_t>& starts = at(span.file).line_starts;
+  const auto next = std::upper_bound(starts.begin(), starts.end(), span.begin);
+  const std::string_view before = text(Span{span.file, next[-1], span.begin});
+  return {static_cast<uint32_t>(next - starts.begin()), static_cast<uint32_t>(count_code_points(before) + 1)};
+}
+
+std::string_view SourceMap::line(uint32_t file, uint32_t number) const {
+  const File& source = at(file);
+  const std::string_view rest = std::string_view(source.text).substr(source.line_starts.at(number - 1));
+  return rest.substr(0, rest.find('\n'));
+}
+
+void SourceMap::annotate(Span span, std::string note) {
+  std::vector<std::string>& notes = annotations_[{span.file, span.begin, span.end}];
+  if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(std::move(note));
+}
+
+std::span<const std::string> SourceMap::annotations(Span span) const {
+  const auto found = annotations_.find({span.file, span.begin, span.end});
+  if (found == annotations_.end()) return {};
+  return found->second;
+}
+
+}  // namespace xetal

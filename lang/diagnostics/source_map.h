@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "lang/diagnostics/span.h"
+
+namespace xetal {
+
+/// Both count from 1; the column is in code points.
+struct Location {
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+/// Every text that spans point into. Views of it last as long as the map.
+class SourceMap {
+ public:
+  /// Returns the text's number, for Span::file. `name` is what messages call it, and `folder` is where the
+  /// paths written in it start (empty for the working directory). A leading byte-order mark is dropped.
+  uint32_t add(std::string name, std::string text, std::string folder = {});
+
+  [[nodiscard]] const std::string& name(uint32_t file) const { return at(file).name; }
+  [[nodiscard]] const std::string& text(uint32_t file) const { return at(file).text; }
+  [[nodiscard]] std::string_view text(Span span) const;
+  [[nodiscard]] std::string folder(uint32_t file) const { return file == 0 ? "" : at(file).folder; }
+
+  /// Where the span begins.
+  [[nodiscard]] Location locate(Span span) const;
+  /// One line, without its newline.
+  [[nodiscard]] std::string_view line(uint32_t file, uint32_t number) const;
+
+  /// Gives a note to every error that points at exactly this span, whichever stage raises it.
+  void annotate(Span span, std::string note);
+  [[nodiscard]] std::span<const std::string> annotations(Span span) const;
+
+ private:
+  struct File {
+    std::string name;
+    std::string text;
+    std::string folder;
+    std::vector<uint32_t> line_starts;
+  };
+
+  [[nodiscard]] const File& at(uint32_t file) const { return files_.at(file - 1); }
+
+  std::deque<File> files_;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, std::vector<std::string>> annotations_;
+};
+
+}  // namespace xetal
