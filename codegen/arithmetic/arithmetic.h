@@ -16,7 +16,14 @@ struct Operand {
 
 /// Writes a scalar op as plain kernel IR that vectorises, with a `fail_if` wherever the evaluator would
 /// raise. Checks that the ranges rule out are left out. No operand, in or out of its range, can trap or hang.
+/// Code outside a `lanes` loop is faster from a schedule with one lane.
 kir::Value write_scalar_op(kir::Builder& builder, const Schedule& schedule, xir::ScalarOp op, xir::Item item,
                            std::span<const Operand> operands);
+
+/// Whether a Float a * b + c may round once.
+bool fuses_multiply_add(const Schedule& schedule);
+/// a * b + c on Floats, by one `fma` where that is allowed.
+kir::Value write_multiply_add(kir::Builder& builder, const Schedule& schedule, kir::Value a, kir::Value b,
+                              kir::Value c);
 
 }  // namespace xetal::codegen

@@ -14,19 +14,15 @@ enum class Item : uint8_t { boolean, integer, real };
 /// The item-wise operations, with the language's meaning and errors. Operands share one Item, and nothing
 /// converts implicitly.
 enum class ScalarOp : uint8_t {
-  // clang-format off
-  add, sub, mul, pow, min, max, neg, abs,                         // Int or Float
-  idiv, mod,                                                      // Int, floored
-  div, exp, log, sqrt, expm1, log1p, sin, cos, atan, tanh, erf, erfc,  // Float
-  floor, ceil,                                                    // Float to Int
-  eq, ne, lt, le, gt, ge,                                         // any to Bool
-  near,                                                           // Float to Bool: e_q~
-  same,                                                           // any to Bool: eq, but a NaN equals a NaN
-  logical_and, logical_or, logical_not,                           // Bool
-  to_real, to_integer,                                            // from Int or Bool; from Bool
-  to_boolean,                                                     // from Int; fails unless 0 or 1
-  // clang-format on
+#define XETAL_SCALAR_OP(name, ...) name,
+#include "ir/xir/scalar_ops.def"
+#undef XETAL_SCALAR_OP
 };
+
+/// `floor` and `ceil` fail from this magnitude up.
+inline constexpr double rounding_limit = 9.0e18;
+/// An Int power fails from this exponent up, whatever its base.
+inline constexpr int64_t exponent_limit = int64_t{1} << 32;
 
 std::string_view name(ScalarOp op);
 std::optional<ScalarOp> find_scalar_op(std::string_view name);
@@ -42,6 +38,7 @@ struct Interval {
   int64_t high = std::numeric_limits<int64_t>::max();
 
   [[nodiscard]] bool contains(int64_t n) const { return low <= n && n <= high; }
+  [[nodiscard]] bool is_constant() const { return low == high; }
   [[nodiscard]] bool within(Interval other) const { return other.low <= low && high <= other.high; }
   [[nodiscard]] Interval joined(Interval other) const {
     return {low < other.low ? low : other.low, high > other.high ? high : other.high};
