@@ -51,15 +51,12 @@ struct AxisFunction final : Function {
 
 /// What `e_ach` gives when its calls give functions: it waits for another array.
 struct EachFunction final : Function {
-  EachFunction(Shape shape, std::vector<Value> functions, ItemType empty_type)
-      : Function(FunctionForm::each, 1),
-        shape(std::move(shape)),
-        functions(std::move(functions)),
-        empty_type(empty_type) {}
+  EachFunction() : Function(FunctionForm::each, 1) {}
 
   Shape shape;
-  std::vector<Value> functions;  ///< One for each item.
-  ItemType empty_type;           ///< Of a result that has no items.
+  std::vector<Value> functions;             ///< One for each item.
+  ItemType empty_type = ItemType::integer;  ///< Of a result that has no items.
+  uint32_t functions_miss = 1;              ///< How many arguments they lack, even if there are none of them.
 };
 
 /// A lambda with the values of its free variables. `arity` counts `lambda()` and the lambdas directly inside

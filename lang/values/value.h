@@ -41,7 +41,7 @@ class Object {
 
  private:
   friend class Value;
-  /// Frees through a queue, so that a long chain of objects does not recurse.
+  /// Frees the far end of a long chain of objects through a queue, so that recursion stays shallow.
   static void destroy(Object* object) noexcept;
 
   uint32_t references_ = 0;
@@ -79,6 +79,14 @@ class Value {
   static Value make(Arguments&&... arguments) {
     Object* object = new T(std::forward<Arguments>(arguments)...);
     object->references_ = 1;
+    return {T::kind, std::bit_cast<int64_t>(object)};
+  }
+
+  /// Another reference to an object that `make` made.
+  template <class T>
+  static Value share(T& shared) {
+    Object* object = &shared;
+    ++object->references_;
     return {T::kind, std::bit_cast<int64_t>(object)};
   }
 
