@@ -47,7 +47,7 @@ class Frontend {
 
   /// Every text seen so far, for rendering diagnostics. A rollback removes none.
   [[nodiscard]] SourceMap& sources();
-  /// The bindings of all entries. An id is reused only after the entry that made it was rolled back.
+  /// The bindings of all entries. No id is ever reused.
   [[nodiscard]] const core::Bindings& bindings() const;
 
   /// Declares a top-level variable whose value the host gives to the machine. Raises `bad-binding`.
@@ -60,6 +60,9 @@ class Frontend {
   void commit();
   /// Forgets the entry last checked, unless it has been committed.
   void rollback();
+
+  /// The text with its macro calls expanded. Leaves no entry behind.
+  std::string expand(std::string name, std::string text, const std::string& folder = {});
 
   /// The items of the entry last checked, as `xetal type` lists them.
   [[nodiscard]] std::vector<TypedItem> listing() const;
