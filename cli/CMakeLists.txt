@@ -1,3 +1,18 @@
+find_package(CLI11 REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(xetal ${sources})
-target_link_libraries(xetal PRIVATE xetal_runtime)
+target_link_libraries(xetal PRIVATE xetal_runtime CLI11::CLI11)
+set_source_files_properties(options.cpp PROPERTIES
+  COMPILE_OPTIONS -O1
+  COMPILE_DEFINITIONS
+    "XETAL_VERSION=\"${PROJECT_VERSION}\";XETAL_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+
+# The language's second name for the program.
+add_custom_command(TARGET xetal POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink xetal $<TARGET_FILE_DIR:xetal>/x_etal)
+install(TARGETS xetal)
+install(FILES $<TARGET_FILE_DIR:xetal>/x_etal TYPE BIN)
+
+# Until every layer is implemented, the commands that are complete can still be linked and used.
+target_link_options(xetal PRIVATE -no-pie LINKER:--warn-unresolved-symbols)

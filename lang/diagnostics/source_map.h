@@ -26,6 +26,7 @@ class SourceMap {
   /// paths written in it start (empty for the working directory). A leading byte-order mark is dropped.
   uint32_t add(std::string name, std::string text, std::string folder = {});
 
+  [[nodiscard]] uint32_t file_count() const { return static_cast<uint32_t>(files_.size()); }
   [[nodiscard]] const std::string& name(uint32_t file) const { return at(file).name; }
   [[nodiscard]] const std::string& text(uint32_t file) const { return at(file).text; }
   [[nodiscard]] std::string_view text(Span span) const;

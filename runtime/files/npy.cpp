@@ -135,21 +135,25 @@ bool has_array_layout(const StoredItems& items, const Format& format, int64_t co
          std::all_of(items.bytes, items.bytes + count, [](char byte) { return byte == 0 || byte == 1; });
 }
 
-/// The value as an Array that stores `type`.
-Value stored_as(const Value& value, ItemType type) {
-  const bool is_array = value.is(Kind::array);
-  if (is_array && value.as<Array>().type() == type) return value;
-  Value result = Array::make(type, {is_array ? value.as<Array>().count() : 1});
-  auto& array = result.as<Array>();
-  const auto fill = [&]<class T>(std::span<T> items) {
-    for (size_t i = 0; i < items.size(); ++i) {
-      const Value item = is_array ? value.as<Array>().item(static_cast<int64_t>(i)) : value;
-      items[i] = item.is(Kind::real) ? static_cast<T>(item.as_real()) : static_cast<T>(item.as_integer());
+/// A new array of `type` with the items of an array or scalar. That of a scalar has one item.
+Value copy_items(const Value& value, ItemType type) {
+  const Array* const source = value.is(Kind::array) ? &value.as<Array>() : nullptr;
+  Value result = Array::make(type, source ? source->shape() : Shape{1});
+  const auto copy = [&]<class T>(std::span<T> items) {
+    if (!source) {
+      items[0] = value.is(Kind::real) ? static_cast<T>(value.as_real()) : static_cast<T>(value.as_integer());
+    } else if (source->type() == ItemType::boolean) {
+      std::copy_n(source->items<uint8_t>().begin(), items.size(), items.begin());
+    } else if (source->type() == ItemType::integer) {
+      std::copy_n(source->items<int64_t>().begin(), items.size(), items.begin());
+    } else {
+      std::copy_n(source->items<double>().begin(), items.size(), items.begin());
     }
   };
-  if (type == ItemType::boolean) fill(array.mutable_items<uint8_t>());
-  if (type == ItemType::integer) fill(array.mutable_items<int64_t>());
-  if (type == ItemType::real) fill(array.mutable_items<double>());
+  auto& array = result.as<Array>();
+  if (type == ItemType::boolean) copy(array.mutable_items<uint8_t>());
+  if (type == ItemType::integer) copy(array.mutable_items<int64_t>());
+  if (type == ItemType::real) copy(array.mutable_items<double>());
   return result;
 }
 
@@ -178,17 +182,34 @@ Value load_npy(const std::string& path) {
   return is_scalar ? result.as<Array>().item(0) : result;
 }
 
-void save_npy(const std::string& path, const Value& value, ItemType type) {
+void save_npy(const std::string& path, const Value& value) {
+  const std::optional<ItemType> type = numeric_type(value);
   const auto* const format = std::find_if(std::begin(formats), std::end(formats),
                                           [&](const Format& f) { return f.is_ours && f.type == type; });
   if (format == std::end(formats)) internal_error("save_npy was given items that are not numbers");
-  const NpyHeader header{fmt::format("{}{}", format->width() == 1 ? '|' : '<', format->name), false,
-                         value.is(Kind::array) ? value.as<Array>().shape() : Shape{}};
-  const Value stored = stored_as(value, type);
+  const bool is_scalar = !value.is(Kind::array);
+  const Value stored = is_scalar ? copy_items(value, format->type) : value;
   const auto& array = stored.as<Array>();
+  const NpyHeader header{fmt::format("{}{}", format->width() == 1 ? '|' : '<', format->name), false,
+                         is_scalar ? Shape{} : array.shape()};
   const std::string_view bytes(static_cast<const char*>(array.data()),
                                static_cast<size_t>(array.count()) * format->width());
   replace_file(path, {format_npy_header(header), bytes});
+}
+
+std::optional<ItemType> numeric_type(const Value& value) {
+  if (value.is(Kind::boolean)) return ItemType::boolean;
+  if (value.is(Kind::integer)) return ItemType::integer;
+  if (value.is(Kind::real)) return ItemType::real;
+  if (!value.is(Kind::array)) return std::nullopt;
+  const ItemType type = value.as<Array>().type();
+  return type == ItemType::character || type == ItemType::general ? std::nullopt : std::optional(type);
+}
+
+Value stored_as(const Value& value, ItemType type) {
+  if (!value.is(Kind::array)) return copy_items(value, type).as<Array>().item(0);
+  const auto& array = value.as<Array>();
+  return array.type() == type && !array.progression() ? value : copy_items(value, type);
 }
 
 }  // namespace xetal::runtime

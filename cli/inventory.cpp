@@ -1,0 +1,79 @@
+// `devices`, `targets` and `cache`.
+
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/text.h"
+#include "codegen/targets/target.h"
+#include "runtime/cache/disk_cache.h"
+#include "runtime/devices/registry.h"
+
+namespace xetal::cli {
+namespace {
+
+std::string in_bytes(int64_t bytes) {
+  if (bytes < 1024) return counted(static_cast<size_t>(bytes), "byte");
+  double size = static_cast<double>(bytes) / 1024;
+  std::string_view prefixes = "KMGT";
+  for (; size >= 1024 && prefixes.size() > 1; size /= 1024) prefixes.remove_prefix(1);
+  return fmt::format("{:.4g} {}iB", size, prefixes.front());
+}
+
+std::string row(std::string_view name, std::string_view text) {
+  return fmt::format("{:<11} {}\n", name, text);
+}
+
+std::string limits(const codegen::DeviceDescription& device) {
+  const auto threads = static_cast<size_t>(device.threads);
+  if (device.is_cpu) {
+    return fmt::format("{}, {} vector registers of {} bits, {} of cache", counted(threads, "thread"),
+                       device.vector_registers, 8 * device.vector_bytes, in_bytes(device.cache_bytes));
+  }
+  return fmt::format("{}, work-groups up to {}, {} shared, buffers up to {}, {}",
+                     counted(threads, "compute unit"), device.max_group_size, in_bytes(device.shared_bytes),
+                     in_bytes(device.max_buffer_bytes),
+                     device.has_f64 ? "64-bit Floats" : "no 64-bit Floats");
+}
+
+std::string schedule(const codegen::DeviceDescription& device) {
+  const codegen::Schedule chosen = codegen::choose_schedule(device, codegen::Math::exact);
+  if (device.is_cpu) return fmt::format("schedule: vectors of {} items", chosen.lanes);
+  return fmt::format("schedule: work-groups of {0}, products in tiles of {1} by {1}", chosen.group_size,
+                     chosen.tile);
+}
+
+}  // namespace
+
+Status show_devices(World& world) {
+  world.write(row("auto", "the CPU, compiling only the work that repays it (the default)"));
+  world.write(row("eval", "the reference evaluator"));
+  for (const codegen::DeviceDescription& device : runtime::list_devices()) {
+    world.write(row(device.name, device.model) + row("", limits(device)) + row("", schedule(device)));
+  }
+  return Status::success;
+}
+
+Status show_targets(World& world) {
+  world.write(row("xir", "the array IR, before fusion"));
+  for (const codegen::Target& target : codegen::targets()) world.write(row(target.name, target.summary));
+  return Status::success;
+}
+
+Status show_cache(World& world) {
+  const runtime::CacheUsage usage = runtime::DiskCache().usage();
+  world.write(row("folder", usage.folder.empty() ? "none; set XETAL_CACHE_DIR" : usage.folder));
+  if (!usage.problem.empty()) world.write(row("not used", usage.problem));
+  world.write(row("entries", std::to_string(usage.entries)));
+  world.write(row("size", fmt::format("{}, of at most {}", in_bytes(usage.bytes), in_bytes(usage.limit))));
+  return Status::success;
+}
+
+Status clear_cache(World& world) {
+  const runtime::DiskCache cache;
+  const runtime::CacheUsage removed = cache.clear();
+  world.write(fmt::format("removed {}, {}\n", counted(static_cast<size_t>(removed.entries), "file"),
+                          in_bytes(removed.bytes)));
+  return Status::success;
+}
+
+}  // namespace xetal::cli

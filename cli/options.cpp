@@ -1,0 +1,271 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "cli/options.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <climits>
+
+#include "cli/errors.h"
+#include "cli/text.h"
+
+namespace xetal::cli {
+namespace {
+
+constexpr int most_threads = 4096;
+
+constexpr const char* version = "X_eTaL " XETAL_VERSION
+                                "\n"
+                                "xetal, an independent compiler for the language of Michael A Wright\n"
+                                "Copyright the xetal authors; MIT licence\n"
+                                "Built with " XETAL_COMPILER "\n";
+
+/// Declares options that fill an Options.
+class Declarer {
+ public:
+  Declarer(CLI::App& app, Options& options) : app_(app), options_(options) {}
+
+  Declarer command(const char* name, Command command, const char* summary) {
+    CLI::App* const app = app_.add_subcommand(name, summary)->group("Commands");
+    app->preparse_callback([&options = options_, command](size_t) { options.command = command; });
+    return {*app, options_};
+  }
+  CLI::App* operator->() { return &app_; }
+
+  CLI::Option* value(const char* name, const char* placeholder, const char* help,
+                     const std::function<void(const std::string&)>& take) {
+    return app_.add_option_function<std::string>(name, take, help)->type_name(placeholder);
+  }
+
+  CLI::Option* text(const char* name, const char* placeholder, std::string& target, const char* help) {
+    return value(name, placeholder, help, [&target, name](const std::string& word) {
+      if (word.empty()) throw UsageError(fmt::format("{} is empty", name));
+      target = word;
+    });
+  }
+
+  CLI::Option* texts(const char* name, const char* placeholder, std::vector<std::string>& target,
+                     const char* help) {
+    return app_.add_option(name, target, help)->type_name(placeholder)->allow_extra_args(name[0] != '-');
+  }
+
+  /// CLI11's own conversion reads `010` as octal, and wraps `-1`.
+  template <class Number, class Target>
+  CLI::Option* number(const char* name, Target& target, Number least, Number most, const char* help) {
+    return value(name, "N", help, [=, &target](const std::string& word) {
+      const std::optional<Number> number = parse_number<Number>(word);
+      if (!number || *number < least || *number > most) {
+        throw UsageError(
+            fmt::format("{} takes a whole number from {} to {}, not `{}`", name, least, most, word));
+      }
+      target = *number;
+    });
+  }
+
+  CLI::Option* flag(const char* name, bool& target, const char* help) {
+    return app_.add_flag_callback(name, [&target] { target = true; }, help);
+  }
+
+  Declarer& globals() {
+    flag("--ascii", options_.style.ascii, "Draw frames in ASCII");
+    flag("--box", options_.style.box, "Frame every printed array");
+    text("--draw", "DIR", options_.draw_folder, "Where pictures go (default: XETAL_DRAW, else here)");
+    text("--events", "FILE", options_.events_file, "Read the program's input from this file");
+    texts("--cfg", "NAME", options_.frontend.cfg, "Make `@ c_fg< \"NAME\"` true; may repeat");
+    flag("--allow-rebind", options_.frontend.allow_rebind, "Let a second binding shadow the first");
+    return *this;
+  }
+
+  Declarer& input() {
+    CLI::Option* const file = text("FILE", "", options_.file, "The source file");
+    value("-e,--expr", "TEXT", "The source itself, in place of a file",
+          [&options = options_](const std::string& source) { options.expression = source; })
+        ->excludes(file);
+    app_.callback([&options = options_] {
+      if (options.file.empty() && !options.expression) throw UsageError("give a FILE or -e TEXT");
+    });
+    return *this;
+  }
+
+  Declarer& bindings() {
+    texts("--bind", "NAME=DATA", options_.bindings, "Bind a variable to @FILE.npy or to 1,2,3; may repeat");
+    return *this;
+  }
+
+  Declarer& engine() {
+    runtime::EngineOptions& engine = options_.engine;
+    text("--device", "NAME", engine.device, "auto (the default), eval, or one that `xetal devices` lists");
+    value("--math", "MODE", "exact (the default) or fast", [&engine](const std::string& mode) {
+      if (mode != "exact" && mode != "fast") {
+        throw UsageError(fmt::format("--math takes exact or fast, not `{}`", mode));
+      }
+      engine.math = mode == "fast" ? codegen::Math::fast : codegen::Math::exact;
+    });
+    number("--threads", engine.threads, 1, most_threads, "CPU threads (default: the cores available)");
+    number("--work-group", engine.work_group, 1, INT_MAX, "Work-items in a group");
+    number("--tile", engine.tile, 0, INT_MAX, "The edge of a matrix product's tile");
+    return bindings();
+  }
+
+  Declarer& evaluation() {
+    number("--seed", options_.seed, uint64_t{0}, UINT64_MAX, "Seed the random numbers (default: XETAL_SEED)");
+    flag("--untyped", options_.frontend.untyped, "Skip type checking");
+    return *this;
+  }
+
+  Declarer& statistics() {
+    text("--stats", "FILE", options_.stats_file, "Write times and counts as JSON");
+    return *this;
+  }
+
+  Declarer& results() {
+    text("--save", "FILE", options_.save_file, "Write the last expression's value as .npy");
+    number("--repeat", options_.repeat, 1, INT_MAX, "Run N times, and show the last run's output");
+    return statistics();
+  }
+
+  Declarer& echo() {
+    CLI::Option* const echo = flag("--echo", options_.echo, "Show each statement above its output");
+    echo->excludes("--save", "--repeat");
+    number("--delay", options_.delay_ms, 0, INT_MAX, "Milliseconds before each statement")->needs(echo);
+    return *this;
+  }
+
+  void renderings() {
+    const auto rendering = [&](const char* name, Rendering chosen, const char* help) {
+      return app_.add_flag_callback(
+          name, [&options = options_, chosen] { options.rendering = chosen; }, help);
+    };
+    rendering("--raw", Rendering::raw, "Turn decorated text back into ASCII");
+    rendering("--latex", Rendering::latex, "As LaTeX")->excludes("--raw");
+    rendering("--color", Rendering::color, "With ANSI colours")->excludes("--raw", "--latex");
+    rendering("--html", Rendering::html, "As HTML spans")->excludes("--raw", "--latex", "--color");
+    flag("--rainbow", options_.rainbow, "With --color or --html, colour brackets by depth");
+  }
+
+ private:
+  CLI::App& app_;
+  Options& options_;
+};
+
+void declare_running(Declarer root, Options& options) {
+  Declarer run = root.command("run", Command::run, "Check and run a program file");
+  run.text("FILE", "", options.file, "The program")->required();
+  run.engine().evaluation().results().echo();
+  run.text("--context", "FILE", options.context_file, "Run this file silently first")
+      ->excludes("--echo", "--untyped", "--save", "--repeat");
+
+  root.command("eval", Command::eval, "Check and run a file or -e TEXT")
+      .input()
+      .engine()
+      .evaluation()
+      .results()
+      .echo();
+  root.command("repl", Command::repl, "Run entries from standard input").engine().statistics();
+
+  Declarer baseline =
+      root.command("baseline", Command::help, "Record programs' output, or check a device against it");
+  baseline->require_subcommand(1);
+  for (Declarer action :
+       {baseline.command("record", Command::baseline_record,
+                         "Record the output of the evaluator, on any --device"),
+        baseline.command("check", Command::baseline_check, "Compare a device's output with the record")}) {
+    action.texts("PATH", "", options.paths, "Programs, or folders of them")->required();
+    action.engine();
+  }
+}
+
+void declare_showing(Declarer root) {
+  root.command("type", Command::type, "Show the type of each top-level item").input().bindings();
+  root.command("fmt", Command::fmt, "Show the canonical, fully parenthesised source").input();
+  root.command("render", Command::render, "Show the source in its decorated form").input().renderings();
+  root.command("expand", Command::expand, "Show the source after macro expansion").input();
+  root.command("lex", Command::lex, "Show the tokens").input();
+  root.command("parse", Command::parse, "Show the syntax tree").input();
+  root.command("core", Command::core, "Show the desugared form").input();
+}
+
+void declare_compiling(Declarer root, Options& options) {
+  root.command("explain", Command::explain, "Describe a program's kernels in words")
+      .input()
+      .engine()
+      .evaluation();
+  Declarer emit = root.command("emit", Command::emit, "Write a program's kernels as one module");
+  emit.input().engine().evaluation();
+  emit.text("--target", "NAME", options.target, "One that `xetal targets` lists")->required();
+  emit.text("-o,--output", "FILE", options.output_file, "Write here, not to standard output");
+
+  root.command("devices", Command::devices, "List the devices of this machine");
+  root.command("targets", Command::targets, "List what `emit` can write");
+  Declarer cache = root.command("cache", Command::cache_show, "Show or clear the cache of compiled kernels");
+  cache.command("show", Command::cache_show, "Show its folder and size (the default)");
+  cache.command("clear", Command::cache_clear, "Remove every kernel");
+}
+
+/// Commands of the original implementation, which would otherwise be taken for the names of scripts.
+void declare_absent(CLI::App& app) {
+  for (const char* name : {"lint", "doc", "migrate", "diagram", "edit", "dap"}) {
+    app.add_subcommand(name)->group("")->preparse_callback([name](size_t) {
+      throw UsageError(fmt::format("xetal does not have the `{}` command of X_eTaL yet", name),
+                       "unsupported");
+    });
+  }
+}
+
+/// Global options fall through from a command to the root, and so would those of the bare script form.
+void refuse_with_command(const CLI::App& command, std::span<CLI::Option* const> script_options) {
+  for (const CLI::Option* option : script_options) {
+    if (option->empty()) continue;
+    throw UsageError(
+        option->get_positional()
+            ? fmt::format("`{}` does not take `{}`", command.get_name(), option->results().front())
+            : fmt::format("{} does not apply to `{}`, or must come after it", option->get_name(),
+                          command.get_name()));
+  }
+}
+
+}  // namespace
+
+Options parse_options(int count, const char* const* arguments) {
+  Options options;
+  CLI::App app("Compiles and runs X_eTaL programs, on the CPU and on accelerators.", "xetal");
+  app.set_version_flag("-V,--version", version);
+  app.fallthrough()->require_subcommand(0, 1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
+
+  Declarer root(app, options);
+  const size_t global_count = root.globals()->get_options().size();
+  root.text("SCRIPT", "", options.file, "A program to run, as by `xetal run`");
+  root.engine().results();
+  const std::vector<CLI::Option*> root_options = app.get_options();
+  declare_running(root, options);
+  declare_showing(root);
+  declare_compiling(root, options);
+  declare_absent(app);
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::CallForVersion&) {
+    return {.help = version};
+  } catch (const CLI::Success&) {
+    return {.help = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  if (const auto commands = app.get_subcommands(); !commands.empty()) {
+    refuse_with_command(*commands.front(), std::span(root_options).subspan(global_count));
+  } else if (options.file.empty()) {
+    throw UsageError("give a subcommand or a script FILE");
+  } else {
+    options.command = Command::run;
+  }
+  if (options.rainbow && options.rendering != Rendering::color && options.rendering != Rendering::html) {
+    throw UsageError("--rainbow needs --color or --html");
+  }
+  return options;
+}
+
+}  // namespace xetal::cli

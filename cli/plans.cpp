@@ -1,0 +1,70 @@
+// `explain` and `emit`: both run the program on the host to learn its kernels.
+
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/redirect.h"
+#include "cli/workspace.h"
+#include "codegen/targets/target.h"
+#include "runtime/devices/registry.h"
+#include "runtime/files/file.h"
+
+namespace xetal::cli {
+namespace {
+
+codegen::DeviceDescription chosen_device(const runtime::EngineOptions& options) {
+  if (options.device == "eval") throw UsageError("the evaluator has no kernels; give another --device");
+  return runtime::describe_device(options.device == "auto" ? "cpu" : options.device, options.threads);
+}
+
+/// The two IRs can be planned for any device. Another target has its own, which `--device` may replace by one
+/// of the same kind.
+codegen::DeviceDescription device_for_target(const Options& options) {
+  if (options.target == "xir") return chosen_device(options.engine);
+  codegen::DeviceDescription usual = codegen::find_target(options.target).describe();
+  if (options.engine.device == "auto") return usual;
+  codegen::DeviceDescription chosen = chosen_device(options.engine);
+  if (options.target != "kir" && chosen.is_cpu != usual.is_cpu) {
+    throw UsageError(
+        fmt::format("--target {} cannot express the kernels of --device {}", options.target, chosen.name));
+  }
+  return chosen;
+}
+
+/// Runs the program with no output and no files written.
+void plan(const Checked& checked, Workspace& workspace, runtime::Engine& engine) {
+  World& world = workspace.world();
+  world.writes_files = false;
+  const Redirect no_output(world, Stream::output);
+  const Redirect no_errors(world, Stream::errors);
+  workspace.make_machine(engine.begin_run(world))->run(checked.program);
+}
+
+}  // namespace
+
+Status explain_plans(const Options& options, World& world) {
+  const Source source = read_source(options);
+  Workspace workspace(options, world);
+  runtime::Engine engine(options.engine, chosen_device(options.engine));
+  Checked checked;
+  if (const auto error = attempt([&] { checked = workspace.check(source); })) return workspace.report(error);
+
+  // The plans that led up to a run-time error are worth showing.
+  const std::optional<Diagnostic> error = attempt([&] { plan(checked, workspace, engine); });
+  world.write(engine.explain(workspace.frontend().sources()));
+  return workspace.report(error);
+}
+
+Status emit_kernels(const Options& options, World& world) {
+  const Source source = read_source(options);
+  Workspace workspace(options, world);
+  runtime::Engine engine(options.engine, device_for_target(options));
+  return workspace.report(attempt([&] {
+    plan(workspace.check(source), workspace, engine);
+    const std::string module = engine.emit(options.target);
+    if (options.output_file.empty()) return world.write(module);
+    runtime::replace_file(options.output_file, {module});
+  }));
+}
+
+}  // namespace xetal::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "lang/primitives/world.h"
+
+namespace xetal::cli {
+
+enum class Stream : uint8_t { output, errors };
+
+/// For as long as it lives, appends one of a World's streams to a string, or drops it if given none.
+class Redirect {
+ public:
+  Redirect(World& world, Stream stream, std::string* into = nullptr) : world_(world), stream_(stream) {
+    previous_ = exchange([into](std::string_view text) {
+      if (into) into->append(text);
+    });
+  }
+  Redirect(const Redirect&) = delete;
+  Redirect& operator=(const Redirect&) = delete;
+  ~Redirect() { exchange(std::move(previous_)); }
+
+ private:
+  World::Sink exchange(World::Sink sink) {
+    return stream_ == Stream::output ? world_.redirect_output(std::move(sink))
+                                     : world_.redirect_errors(std::move(sink));
+  }
+
+  World& world_;
+  Stream stream_;
+  World::Sink previous_;
+};
+
+}  // namespace xetal::cli

@@ -1,0 +1,49 @@
+#include "cli/statistics.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "runtime/files/file.h"
+
+namespace xetal::cli {
+
+void RunTimes::measure(const std::function<void()>& run) {
+  struct Stopwatch {
+    double& seconds;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    ~Stopwatch() {
+      seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+  };
+  const Stopwatch stopwatch{seconds_.emplace_back()};
+  run();
+}
+
+void RunTimes::write(const std::string& path, const runtime::Engine& engine) const {
+  if (path.empty()) return;
+  std::string runs;
+  for (const double seconds : seconds_) runs += fmt::format("{}{}", runs.empty() ? "" : ", ", seconds);
+
+  const std::string device = engine.device_name();
+  std::string json = fmt::format(R"({{"device": "{}")", device);
+  const auto add = [&](std::string_view key, const auto& value) {
+    json += fmt::format(",\n \"{}\": {}", key, value);
+  };
+  const runtime::Statistics counts = engine.statistics();
+  add("runs", '[' + runs + ']');
+  add("launches", counts.launches);
+  add("compiled", counts.compiled);
+  // The evaluator computes every item on the host, and does not stop to count them.
+  add("host_items", device == "eval" ? "null" : std::to_string(counts.host_items));
+  add("staged", counts.staged);
+  add("replays", counts.replays);
+  add("allocations", counts.allocations);
+  add("waits", counts.waits);
+  add("bytes_uploaded", counts.bytes_uploaded);
+  add("bytes_downloaded", counts.bytes_downloaded);
+  add("compile_seconds", counts.compile_seconds);
+  runtime::replace_file(path, {json, "}\n"});
+}
+
+}  // namespace xetal::cli
