@@ -97,8 +97,8 @@ Value Draft::constant(int64_t bits, Scalar type) {
 Value Draft::pure(Op op, Type type, std::span<const Value> operands, int64_t immediate) {
   require_visible(op, operands);
   const Scope& scope = scopes_.back();
-  const bool is_leaf = operands.empty() || (op == Op::splat && constant_bits(operands[0]));
-  uint32_t level = is_leaf ? scope.function_depth : scope.hoist_depth;
+  const bool is_free = operands.empty() || op == Op::splat;
+  uint32_t level = is_free ? scope.function_depth : scope.hoist_depth;
   for (const Value operand : operands) level = std::max(level, home(operand).depth);
   return share(op, type, operands, immediate, level);
 }

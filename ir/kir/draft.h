@@ -24,7 +24,7 @@ class Draft {
   [[nodiscard]] std::optional<int64_t> constant_bits(Value value) const;
 
   Value constant(int64_t bits, Scalar type);
-  /// A pure op, shared and hoisted but not simplified. One without operands goes to the top of its function.
+  /// A pure op, shared and hoisted but not simplified. Only a leaf or a splat leaves its branch.
   Value pure(Op op, Type type, std::span<const Value> operands, int64_t immediate = 0);
   /// An instruction at the current position.
   Value append(Op op, Type type, std::vector<Value> operands, int64_t immediate = 0);

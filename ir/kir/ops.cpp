@@ -4,6 +4,14 @@
 
 namespace xetal::kir {
 
+Immediate immediate_of(Op op) {
+  if (op == Op::constant) return Immediate::bits;
+  if (op == Op::variable || op == Op::get || op == Op::set) return Immediate::none;
+  if (info(op).rule == Rule::memory) return Immediate::memory;
+  const bool counts = op == Op::loop || op == Op::lanes || op == Op::call || op == Op::result;
+  return counts || info(op).rule == Rule::leaf ? Immediate::number : Immediate::none;
+}
+
 std::string_view name_of(Scalar type) {
   constexpr std::string_view names[] = {"none", "i1", "i8", "i16", "i32", "i64", "f32", "f64"};
   return names[static_cast<size_t>(type)];

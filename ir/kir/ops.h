@@ -39,6 +39,10 @@ inline constexpr std::array op_table = {
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<size_t>(op)]; }
 constexpr bool is_pure(Op op) { return info(op).rule != Rule::memory && info(op).rule != Rule::control; }
 
+/// What an op's immediate holds.
+enum class Immediate : uint8_t { none, bits, memory, number };
+Immediate immediate_of(Op op);
+
 constexpr bool is_real(Scalar type) { return type == Scalar::f32 || type == Scalar::f64; }
 /// i1 is not an integer.
 constexpr bool is_integer(Scalar type) { return Scalar::i8 <= type && type <= Scalar::i64; }

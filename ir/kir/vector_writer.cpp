@@ -1,0 +1,126 @@
+#include "ir/kir/vector_writer.h"
+
+#include <utility>
+
+#include "ir/kir/ops.h"
+#include "ir/kir/simplify.h"
+
+namespace xetal::kir {
+
+Value VectorWriter::op(Op op, std::initializer_list<Value> operands) {
+  Type type = draft_[*std::prev(operands.end())].type;
+  if (info(op).rule == Rule::compare) type.scalar = Scalar::i1;
+  return this->op(op, type, operands);
+}
+
+Value VectorWriter::op(Op op, Type type, std::span<const Value> operands, int64_t immediate) {
+  if (type.lanes > 1 || operands.empty() || op == Op::any) return draft_.pure(op, type, operands, immediate);
+  return write_simplified(draft_, op, type.scalar, operands);
+}
+
+Value VectorWriter::splat(Value scalar, uint16_t width) {
+  return op(Op::splat, {draft_[scalar].type.scalar, width}, {&scalar, 1});
+}
+
+Value VectorWriter::steps(Value stride, uint16_t width) {
+  const Value numbers = op(Op::lane_numbers, {draft_[stride].type.scalar, width}, {});
+  return draft_.constant_bits(stride) == 1 ? numbers : op(Op::mul, {numbers, splat(stride, width)});
+}
+
+Value VectorWriter::any(Value truths) { return op(Op::any, {Scalar::i1}, {&truths, 1}); }
+
+Value VectorWriter::within(const Mask& mask, Value condition) {
+  return mask.lanes ? op(Op::bit_and, {*mask.lanes, condition}) : condition;
+}
+
+Value VectorWriter::reverse(Value lanes) {
+  if (draft_[lanes].op == Op::reverse_lanes) return draft_[lanes].operands[0];
+  return op(Op::reverse_lanes, {lanes});
+}
+
+Mask VectorWriter::reverse(Mask mask) {
+  if (mask.lanes) mask.lanes = reverse(*mask.lanes);
+  return mask;
+}
+
+Value VectorWriter::load(int64_t memory, Type type, Value index, bool reversed, const Mask& mask) {
+  if (reversed) {
+    const Value lowest = op(Op::sub, {index, integer(type.lanes - 1)});
+    return reverse(load(memory, type, lowest, false, reverse(mask)));
+  }
+  if (!mask.lanes) return draft_.append(Op::load_lanes, type, {index}, memory);
+  // Few processors can mask a load of narrow items, and the others take it one lane at a time.
+  if (mask.is_full && byte_size(type.scalar) < 4 && draft_[index].type.lanes == 1) {
+    const Value items = variable(splat(integer(0, type.scalar), type.lanes));
+    branch(
+        *mask.is_full, [&] { set(items, load(memory, type, index, false, {})); },
+        [&] { set(items, load(memory, type, index, false, {mask.lanes})); });
+    return get(items);
+  }
+  return draft_.append(Op::load_lanes, type, {index, *mask.lanes}, memory);
+}
+
+void VectorWriter::store(int64_t memory, Value index, Value items, bool reversed, const Mask& mask) {
+  if (reversed) {
+    const Value lowest = op(Op::sub, {index, integer(draft_[items].type.lanes - 1)});
+    const Value ascending = reverse(items);
+    store(memory, lowest, ascending, false, reverse(mask));
+  } else if (!mask.lanes) {
+    draft_.append(Op::store_lanes, {}, {index, items}, memory);
+  } else if (mask.is_full && draft_[index].type.lanes == 1) {
+    // A masked store is slow on some processors, and can bypass the cache on none.
+    branch(
+        *mask.is_full, [&] { store(memory, index, items, false, {}); },
+        [&] { store(memory, index, items, false, {mask.lanes}); });
+  } else {
+    draft_.append(Op::store_lanes, {}, {index, items, *mask.lanes}, memory);
+  }
+}
+
+void VectorWriter::fail_if_any(Value truths) {
+  if (failing_lanes_ && draft_[*failing_lanes_].type != draft_[truths].type) flush_checks();
+  failing_lanes_ = failing_lanes_ ? op(Op::bit_or, {*failing_lanes_, truths}) : truths;
+}
+
+void VectorWriter::flush_checks() {
+  if (const std::optional<Value> lanes = std::exchange(failing_lanes_, std::nullopt)) {
+    draft_.append(Op::fail_if, {}, {any(*lanes)});
+  }
+}
+
+Value VectorWriter::begin(Op op, Type type, std::vector<Value> operands, int64_t immediate) {
+  flush_checks();
+  return draft_.begin(op, type, std::move(operands), immediate);
+}
+
+void VectorWriter::block(Value parent, const Body& body) {
+  draft_.open(parent);
+  body();
+  flush_checks();
+  draft_.close();
+}
+
+void VectorWriter::branch(Value condition, const Body& then, const Body& otherwise) {
+  if (const std::optional<int64_t> truth = draft_.constant_bits(condition)) {
+    if (const Body& taken = *truth != 0 ? then : otherwise) taken();
+    return;
+  }
+  const Value branch = begin(Op::branch, {}, {condition});
+  block(branch, then);
+  if (otherwise) block(branch, otherwise);
+  draft_.end(branch);
+}
+
+void VectorWriter::loop(Value begin, Value end, int64_t step, const std::function<void(Value index)>& body) {
+  const Value loop = this->begin(Op::loop, {Scalar::i64}, {begin, end}, step);
+  block(loop, [&] { body(loop); });
+  draft_.end(loop);
+}
+
+void VectorWriter::repeat(Value again, const Body& body) {
+  const Value repeat = begin(Op::repeat, {}, {again});
+  block(repeat, body);
+  draft_.end(repeat);
+}
+
+}  // namespace xetal::kir

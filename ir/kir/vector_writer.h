@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+
+#include "ir/kir/draft.h"
+
+namespace xetal::kir {
+
+/// The lanes for which code runs.
+struct Mask {
+  std::optional<Value> lanes;  ///< Nothing means all of them.
+  /// A scalar i1 that holds when every lane is on, where that is the usual case.
+  std::optional<Value> is_full;
+  bool may_be_empty = false;
+};
+
+/// Writes the pieces of vector code: values of any lane count, masked accesses and checks, and control flow.
+class VectorWriter {
+ public:
+  using Body = std::function<void()>;
+
+  VectorWriter() : body_(draft_.open(Draft::Nest::function)) {}
+
+  Draft& draft() { return draft_; }
+  Function finish() { return draft_.take(body_); }
+
+  Value integer(int64_t number, Scalar type = Scalar::i64) { return draft_.constant(number, type); }
+  /// A pure op whose type follows from its operands.
+  Value op(Op op, std::initializer_list<Value> operands);
+  Value op(Op op, Type type, std::span<const Value> operands, int64_t immediate = 0);
+  Value splat(Value scalar, uint16_t width);
+  /// 0, stride, 2 * stride, ...
+  Value steps(Value stride, uint16_t width);
+  Value any(Value truths);
+  /// The lanes of the mask in which the condition holds.
+  Value within(const Mask& mask, Value condition);
+
+  Value variable(Value first) { return draft_.append(Op::variable, draft_[first].type, {first}); }
+  Value get(Value variable) { return draft_.append(Op::get, draft_[variable].type, {variable}); }
+  void set(Value variable, Value value) { draft_.append(Op::set, {}, {variable, value}); }
+
+  /// A scalar index is that of lane 0, and the lanes after it go up in memory, or down if `reversed`.
+  Value load(int64_t memory, Type type, Value index, bool reversed, const Mask& mask);
+  void store(int64_t memory, Value index, Value items, bool reversed, const Mask& mask);
+
+  /// Checks that follow one another are ORed together, and cost one test when control flow comes next.
+  void fail_if_any(Value truths);
+  void flush_checks();
+
+  void branch(Value condition, const Body& then, const Body& otherwise = nullptr);
+  void loop(Value begin, Value end, int64_t step, const std::function<void(Value index)>& body);
+  /// Runs the body again for as long as the i1 variable holds.
+  void repeat(Value again, const Body& body);
+
+ private:
+  Value begin(Op op, Type type, std::vector<Value> operands, int64_t immediate = 0);
+  void block(Value parent, const Body& body);
+  Value reverse(Value lanes);
+  Mask reverse(Mask mask);
+
+  Draft draft_;
+  BlockId body_;
+  std::optional<Value> failing_lanes_;
+};
+
+}  // namespace xetal::kir
