@@ -1,0 +1,74 @@
+# Shared by the scripts: installs what is missing, and builds. Everything is said on standard error, so that
+# a script's standard output is the program's own.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+xetal=$build/bin/xetal
+
+# Debian 12 packages.
+run_packages=(
+  ccache clang-22 cmake g++ lemon mold ninja-build pkgconf re2c
+  libcli11-dev libfmt-dev libicu-dev libtbb-dev libtomlplusplus-dev libxxhash-dev libzstd-dev llvm-22-dev
+  ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev
+)
+test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locales oclgrind python3-venv)
+lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22)
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$0: $*"
+  exit 1
+}
+
+install_packages() {
+  command -v dpkg-query >/dev/null || {
+    say "This is not Debian, so nothing is installed. Needed, by their Debian names: $*"
+    return
+  }
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with apt: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# install_python FOLDER REQUIREMENTS: makes a virtual environment, unless it already has these requirements.
+install_python() {
+  local folder=$1 requirements=$2
+  cmp -s "$requirements" "$folder/requirements.txt" && return
+  say "Installing with pip into $folder: $(grep -v '^#' "$requirements" | xargs)"
+  python3 -m venv "$folder" >&2
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
+  cp "$requirements" "$folder/requirements.txt"
+}
+
+install_tools() {
+  install_python "$build/venv" "$root/scripts/requirements.txt"
+  PATH=$build/venv/bin:$PATH
+}
+
+configure() { (cd "$root" && cmake --preset default --log-level=WARNING "$@" >/dev/null); }
+
+build_program() {
+  [[ -f $build/build.ninja ]] || configure -DXETAL_TESTS=OFF
+  if [[ -x $xetal ]]; then
+    local log
+    log=$(cmake --build "$build" --target xetal 2>&1) || die "the build failed:"$'\n'"$log"
+  else
+    say "Building xetal, which takes some minutes the first time."
+    cmake --build "$build" --target xetal >&2
+  fi
+}
+
+build_everything() {
+  configure -DXETAL_TESTS=ON && cmake --build "$build" >&2
+}
