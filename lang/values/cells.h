@@ -73,6 +73,8 @@ Value integer_vector(std::span<const int64_t> items);
 
 /// Writes a scalar into an array whose type can hold it.
 void store_item(Array& array, int64_t index, const Value& scalar);
+/// Writes a scalar `count` times from `index` on.
+void store_copies(Array& array, int64_t index, int64_t count, const Value& scalar);
 /// Writes all the items of `source` from `index` on, into an array whose type can hold them.
 void store_items(Array& array, int64_t index, const Value& source);
 
