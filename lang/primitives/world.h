@@ -84,7 +84,7 @@ class World {
   Sink output_sink_;
   Sink error_sink_;
   bool stdout_is_terminal_;
-  int64_t last_flush_ = 0;
+  int64_t next_flush_ = 0;  ///< In milliseconds of the steady clock.
   std::vector<std::string> notices_;
   std::optional<std::vector<std::string>> script_;  ///< The lines still to come, the next one last.
   std::vector<std::pair<std::string, std::string>> unwritten_files_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lang/diagnostics/diagnostic.h"
-#include "lang/text/text.h"
+#include "lang/text/utf8.h"
 #include "lang/values/cells.h"
 #include "lang/values/print.h"
 

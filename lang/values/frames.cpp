@@ -4,7 +4,7 @@
 #include <map>
 
 #include "lang/diagnostics/diagnostic.h"
-#include "lang/text/text.h"
+#include "lang/text/utf8.h"
 #include "lang/values/cells.h"
 
 // Tuples and frames nest to any depth, so they are drawn in two walks, each with a stack of its own: one
@@ -47,7 +47,7 @@ struct Figure {
 
   /// Both return the column that follows.
   int64_t add_text(int64_t row, int64_t column, std::string_view text) {
-    pieces.push_back({row, column, nullptr, std::string(text), static_cast<int64_t>(column_width(text))});
+    pieces.push_back({row, column, nullptr, std::string(text), static_cast<int64_t>(display_width(text))});
     return cover(row + 1, column + pieces.back().width);
   }
   int64_t add_figure(int64_t row, int64_t column, const Figure& figure) {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "lang/text/text.h"
+#include "lang/text/utf8.h"
 #include "lang/values/cells.h"
 #include "lang/values/frames.h"
 #include "lang/values/opaque.h"
@@ -33,10 +33,7 @@ void print_item(std::string& out, const Value& item) {
 
 void print_event(std::string& out, const Event& event) {
   out += event.name;
-  for (const double number : event.numbers) {
-    print_real(out += ' ', number);
-    if (out.ends_with(".0")) out.resize(out.size() - 2);
-  }
+  for (const double number : event.numbers) out += ' ' + format_real_briefly(number);
   if (event.key) print_value(out += ' ', *event.key);
 }
 
@@ -59,10 +56,6 @@ void print_unaligned(std::string& out, const Shape& shape, std::span<const T> it
   }
 }
 
-int64_t count_characters(std::string_view utf8) {
-  return std::count_if(utf8.begin(), utf8.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 template <class T>
 void print_aligned(std::string& out, const Shape& shape, std::span<const T> items) {
   const int64_t length = shape.back();
@@ -72,7 +65,7 @@ void print_aligned(std::string& out, const Shape& shape, std::span<const T> item
   ends.reserve(items.size() + 1);
   const auto text_at = [&](int64_t i) { return std::string_view(texts).substr(ends[i], ends[i + 1] - ends[i]); };
   const auto width_at = [&](int64_t i) {
-    return std::is_same_v<T, Value> ? count_characters(text_at(i)) : std::ssize(text_at(i));
+    return std::is_same_v<T, Value> ? count_code_points(text_at(i)) : text_at(i).size();
   };
   std::vector<int64_t> widths(length, 0);
   for (int64_t row = 0, i = 0; row < rows; ++row) {
@@ -165,6 +158,12 @@ std::string format_value(const Value& value, PrintStyle style) {
 std::string format_real(double number) {
   std::string text;
   print_real(text, number);
+  return text;
+}
+
+std::string format_real_briefly(double number) {
+  std::string text = format_real(number);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
   return text;
 }
 

@@ -18,5 +18,7 @@ std::string format_value(const Value& value, PrintStyle style = {});
 /// Appends the shortest digits that read back as the number, always in positional notation.
 void print_real(std::string& out, double number);
 std::string format_real(double number);
+/// The same, but a whole number gets no `.0`.
+std::string format_real_briefly(double number);
 
 }  // namespace xetal
