@@ -78,8 +78,9 @@ class Palette {
 class Svg {
  public:
   Svg(int64_t width, int64_t height) {
-    line(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img">)",
-         width, height);
+    line(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img">)",
+        width, height);
     line(R"(<rect width="{}" height="{}" fill="#{:06x}"/>)", width, height, paper);
   }
 
@@ -158,8 +159,10 @@ class Grid {
   /// Frames, rows and columns.
   static Shape extents_of(const Value& cells, std::string_view name) {
     const auto shape = shape_of(cells);
-    if (shape.size() > 3) fail("rank", fmt::format("{} draws rank 3 at most, got shape {}", name, shape_text(shape)));
-    if (count_of(cells) == 0) fail("empty", fmt::format("{} has nothing to draw in shape {}", name, shape_text(shape)));
+    if (shape.size() > 3)
+      fail("rank", fmt::format("{} draws rank 3 at most, got shape {}", name, shape_text(shape)));
+    if (count_of(cells) == 0)
+      fail("empty", fmt::format("{} has nothing to draw in shape {}", name, shape_text(shape)));
     return join_shapes(Shape(3 - shape.size(), 1), shape);
   }
 
@@ -223,11 +226,13 @@ Value draw_number_grid(const Value& scale, const Value& cells) {
   const Palette palette(static_cast<Scale>(nominal_code(Kind::scale, scale)), numbers.span());
   return grid.draw([&](int64_t i) {
     const uint32_t color = palette.color_of(numbers[i]);
-    const bool is_light = 0.299 * channel(color, 0) + 0.587 * channel(color, 1) + 0.114 * channel(color, 2) > 140;
+    const bool is_light =
+        0.299 * channel(color, 0) + 0.587 * channel(color, 1) + 0.114 * channel(color, 2) > 140;
     const std::string label = format_value(item_at(cells, i));
     grid.fill(i, color);
-    grid.write(i, fmt::format(R"(font-size="{}" fill="#{:06x}")", label.size() > 3 ? 8 : 11, is_light ? ink : paper),
-               label);
+    grid.write(
+        i, fmt::format(R"(font-size="{}" fill="#{:06x}")", label.size() > 3 ? 8 : 11, is_light ? ink : paper),
+        label);
   });
 }
 
@@ -235,8 +240,10 @@ Value draw_path(const Value& points) {
   constexpr double side = 400;
   constexpr double margin = 12;
   const auto shape = shape_of(points);
-  if (shape.size() < 2 || shape.size() > 3 || shape[shape.size() - 2] != 2 || shape.back() < 2 || shape[0] == 0) {
-    fail("shape-mismatch", "[]P_ATH needs a row of x over a row of y, of 2 points or more, got shape " + shape_text(shape));
+  if (shape.size() < 2 || shape.size() > 3 || shape[shape.size() - 2] != 2 || shape.back() < 2 ||
+      shape[0] == 0) {
+    fail("shape-mismatch",
+         "[]P_ATH needs a row of x over a row of y, of 2 points or more, got shape " + shape_text(shape));
   }
   const Reals numbers(points);
   const int64_t length = shape.back();
@@ -252,14 +259,17 @@ Value draw_path(const Value& points) {
     fail("domain", "[]P_ATH needs finite points, at distances that a Float can scale");
   }
 
-  Svg svg(std::llround((x.high - x.low) * zoom + 2 * margin), std::llround((y.high - y.low) * zoom + 2 * margin));
+  Svg svg(std::llround((x.high - x.low) * zoom + 2 * margin),
+          std::llround((y.high - y.low) * zoom + 2 * margin));
   svg.frames(frames, [&](int64_t frame) {
     std::string list;
     for (int64_t i = 0; i < length; ++i) {
       list += (i == 0 ? "" : " ") + coordinate(margin + (row(2 * frame)[i] - x.low) * zoom) + "," +
               coordinate(margin + (y.high - row(2 * frame + 1)[i]) * zoom);
     }
-    svg.line(R"(<polyline points="{}" fill="none" stroke="#{:06x}" stroke-width="1.5" stroke-linejoin="round"/>)", list, ink);
+    svg.line(
+        R"(<polyline points="{}" fill="none" stroke="#{:06x}" stroke-width="1.5" stroke-linejoin="round"/>)",
+        list, ink);
   });
   return svg.finish();
 }

@@ -55,8 +55,8 @@ Value timestamp() {
   if (clock_gettime(CLOCK_REALTIME, &now) != 0 || localtime_r(&now.tv_sec, &local) == nullptr) {
     fail("no-clock", "this host has no clock");
   }
-  return integer_vector(Shape{local.tm_year + 1900, local.tm_mon + 1, local.tm_mday, local.tm_hour, local.tm_min,
-                              local.tm_sec, now.tv_nsec / 1'000'000});
+  return integer_vector(Shape{local.tm_year + 1900, local.tm_mon + 1, local.tm_mday, local.tm_hour,
+                              local.tm_min, local.tm_sec, now.tv_nsec / 1'000'000});
 }
 
 Value delay(const Value& seconds, World& world) {

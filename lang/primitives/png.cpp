@@ -68,7 +68,8 @@ std::string png_address(std::string_view pixels, int64_t width, int64_t height) 
   constexpr char unfiltered = 0;
   const std::string eight_bit_rgb = {8, 2, 0, 0, 0};
   std::string rows;
-  for (int64_t row = 0; row < height; ++row) (rows += unfiltered) += pixels.substr(row * width * 3, width * 3);
+  for (int64_t row = 0; row < height; ++row)
+    (rows += unfiltered) += pixels.substr(row * width * 3, width * 3);
   return "data:image/png;base64," +
          base64("\x89PNG\r\n\x1a\n" + chunk("IHDR" + big_endian(width) + big_endian(height) + eight_bit_rgb) +
                 chunk("IDAT" + stored_stream(rows)) + chunk("IEND"));

@@ -33,8 +33,9 @@ bool takes_long_progressions(Builtin builtin) {
 
 MacroHooks& hooks_for(Builtin builtin, const World& world) {
   if (world.macro_hooks == nullptr) {
-    fail("hook-outside-macro", std::string(info(builtin).name) +
-                                   " is a macro hook: it works only in a macro body, while a call is expanded");
+    fail("hook-outside-macro",
+         std::string(info(builtin).name) +
+             " is a macro hook: it works only in a macro body, while a call is expanded");
   }
   return *world.macro_hooks;
 }
@@ -145,7 +146,9 @@ Value run_dyadic(Builtin builtin, Value& left, Value& right, World& world, Span 
     case Builtin::file_put: return put_file(left, right, world);
     case Builtin::toml_list: return toml_list(left, right, world, site);
     case Builtin::toml_table: return toml_table(left, right, world, site);
-    case Builtin::reject: hooks_for(builtin, world).reject(text_of(left), text_of(right)); return std::move(right);
+    case Builtin::reject:
+      hooks_for(builtin, world).reject(text_of(left), text_of(right));
+      return std::move(right);
     default: internal_error(std::string(info(builtin).name) + " is not a primitive");
   }
 }
@@ -154,7 +157,8 @@ Value run_dyadic(Builtin builtin, Value& left, Value& right, World& world, Span 
 
 Value run_primitive(Builtin builtin, std::span<Value> arguments, World& world, Span site) {
   for (const Value& argument : arguments) {
-    if (count_of(argument) > max_items && !takes_long_progressions(builtin)) check_item_count(count_of(argument));
+    if (count_of(argument) > max_items && !takes_long_progressions(builtin))
+      check_item_count(count_of(argument));
   }
   if (arguments.size() == 2) return run_dyadic(builtin, arguments[0], arguments[1], world, site);
   return arguments.empty() ? run_constant(builtin) : run_monadic(builtin, arguments[0], world);
@@ -177,7 +181,8 @@ Value run_primitive_on_axes(Builtin builtin, const Axes& axes, std::span<Value> 
 
 void check_axis(int64_t axis, int64_t rank) {
   if (axis <= std::max<int64_t>(rank, 1)) return;
-  fail("axis", "axis " + std::to_string(axis) + " does not exist in an argument of rank " + std::to_string(rank));
+  fail("axis",
+       "axis " + std::to_string(axis) + " does not exist in an argument of rank " + std::to_string(rank));
 }
 
 }  // namespace xetal

@@ -13,7 +13,8 @@ namespace {
 /// Takes the last digit off `rest`, by floored division.
 int64_t take_digit(int64_t& rest, int64_t radix) {
   if (radix == 0) return std::exchange(rest, 0);
-  if (radix == -1 && rest == std::numeric_limits<int64_t>::min()) fail("integer-overflow", "integer overflow");
+  if (radix == -1 && rest == std::numeric_limits<int64_t>::min())
+    fail("integer-overflow", "integer overflow");
   const int64_t remainder = rest % radix;
   const bool rounds_down = remainder != 0 && (remainder < 0) != (radix < 0);
   rest = rest / radix - (rounds_down ? 1 : 0);
@@ -56,21 +57,23 @@ Value encode(const Value& radixes, const Value& numbers) {
   const auto digits = result.as<Array>().mutable_items<int64_t>();
   for (int64_t column = 0; column < columns; ++column) {
     int64_t rest = number_list[column];
-    for (int64_t row = radix_list.size(); row-- > 0;) digits[row * columns + column] = take_digit(rest, radix_list[row]);
+    for (int64_t row = radix_list.size(); row-- > 0;)
+      digits[row * columns + column] = take_digit(rest, radix_list[row]);
   }
   return with_shape(std::move(result), join_shapes(shape_of(radixes), shape_of(numbers)));
 }
 
 Value decode(const Value& radixes, const Value& digits) {
   if (rank_of(radixes) > 1) {
-    fail("rank", "d_ecode needs a scalar or a vector as its radix, got shape " + shape_text(shape_of(radixes)));
+    fail("rank",
+         "d_ecode needs a scalar or a vector as its radix, got shape " + shape_text(shape_of(radixes)));
   }
   if (rank_of(digits) > 2) {
     fail("rank", "d_ecode needs a vector or a matrix of digits, got shape " + shape_text(shape_of(digits)));
   }
   if (rank_of(radixes) == 1 && count_of(radixes) != tally_of(digits)) {
-    fail("length-mismatch",
-         std::to_string(count_of(radixes)) + " radix values for " + std::to_string(tally_of(digits)) + " digits");
+    fail("length-mismatch", std::to_string(count_of(radixes)) + " radix values for " +
+                                std::to_string(tally_of(digits)) + " digits");
   }
   // The type of an array without items is only a guess, so it decides only when both sides are such.
   const bool has_items = count_of(radixes) > 0 || count_of(digits) > 0;

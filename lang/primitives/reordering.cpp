@@ -19,7 +19,8 @@ void store_rotated(Array& result, int64_t start, const Array& source, int64_t am
   visit_item_type(source.type(), [&]<class T>(std::type_identity<T>) {
     const auto items = source.items<T>();
     T* out = result.mutable_items<T>().data() + start;
-    for (auto in = items.begin(); in != items.end(); in += run) out = std::rotate_copy(in, in + cut, in + run, out);
+    for (auto in = items.begin(); in != items.end(); in += run)
+      out = std::rotate_copy(in, in + cut, in + run, out);
   });
 }
 

@@ -130,16 +130,17 @@ void grade_cells(std::span<const T> items, std::span<int64_t> positions) {
   // Each cell carries the key of its first item, which settles most comparisons without a look at the cell.
   std::vector<std::pair<uint64_t, int64_t>> order(positions.size());
   for (int64_t i = 0; i < std::ssize(order); ++i) order[i] = {key_of(items[i * size]), i};
-  std::stable_sort(order.begin(), order.end(), [&](const auto& left, const auto& right) {
+  std::sort(order.begin(), order.end(), [&](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
     for (int64_t i = 1; i < size; ++i) {
       const uint64_t a = key_of(items[left.second * size + i]);
       const uint64_t b = key_of(items[right.second * size + i]);
       if (a != b) return a < b;
     }
-    return false;
+    return left.second < right.second;
   });
-  std::transform(order.begin(), order.end(), positions.begin(), [](const auto& entry) { return entry.second + 1; });
+  std::transform(order.begin(), order.end(), positions.begin(),
+                 [](const auto& entry) { return entry.second + 1; });
 }
 
 }  // namespace
@@ -161,7 +162,8 @@ Value index_of(Value table, Value sought) {
   check_item_count(count_of(table));
   Value result = Array::make(ItemType::integer, frame.empty() ? Shape{1} : frame);
   const auto positions = result.as<Array>().mutable_items<int64_t>();
-  find_each(table, sought, item_count(cell_shape), [&](int64_t i, int64_t index) { positions[i] = index + 1; });
+  find_each(table, sought, item_count(cell_shape),
+            [&](int64_t i, int64_t index) { positions[i] = index + 1; });
   return frame.empty() ? item_at(result, 0) : result;
 }
 
@@ -170,7 +172,8 @@ Value member(Value sought, Value table) {
   if (!sought.is(Kind::array)) return Value::boolean(find_one(table, sought) < count);
   Value result = Array::make(ItemType::boolean, sought.as<Array>().shape());
   const auto found = result.as<Array>().mutable_items<uint8_t>();
-  find_each(std::move(table), std::move(sought), 1, [&](int64_t i, int64_t index) { found[i] = index < count; });
+  find_each(std::move(table), std::move(sought), 1,
+            [&](int64_t i, int64_t index) { found[i] = index < count; });
   return result;
 }
 

@@ -45,10 +45,12 @@ void check_one_per_cell(const Value& left, std::span<const T> items, int64_t tal
     if (item < 0) fail("domain", std::string("a ") + noun + " cannot be " + std::to_string(item));
   }
   if (rank_of(left) == 1 && count_of(left) != tally) {
-    fail("length-mismatch", std::to_string(count_of(left)) + " " + noun + "s for " + std::to_string(tally) + " cells");
+    fail("length-mismatch",
+         std::to_string(count_of(left)) + " " + noun + "s for " + std::to_string(tally) + " cells");
   }
   if (rank_of(left) > 1) {
-    fail("rank", std::string(noun) + "s must be a scalar or a vector, got shape " + shape_text(shape_of(left)));
+    fail("rank",
+         std::string(noun) + "s must be a scalar or a vector, got shape " + shape_text(shape_of(left)));
   }
 }
 
@@ -75,7 +77,8 @@ Value replicate_cells(std::span<const Count> counts, bool is_one_for_all, const 
     const T* cell = data.items<T>().data();
     T* out = result.as<Array>().mutable_items<T>().data();
     for (int64_t i = 0; i < tally; ++i, cell += size) {
-      for (int64_t copies = counts[is_one_for_all ? 0 : i]; copies > 0; --copies) out = copy_cell(cell, size, out);
+      for (int64_t copies = counts[is_one_for_all ? 0 : i]; copies > 0; --copies)
+        out = copy_cell(cell, size, out);
     }
   });
   return result;
@@ -185,7 +188,8 @@ Value partition(const Value& keys, Value data) {
       while (end < tally && list[end] != 0 && list[end] <= list[end - 1]) ++end;
       Shape shape = data.as<Array>().shape();
       shape[0] = end - begin;
-      pieces.push_back(Value::make<Box>(Array::view(data, begin * (count_of(data) / tally), std::move(shape))));
+      pieces.push_back(
+          Value::make<Box>(Array::view(data, begin * (count_of(data) / tally), std::move(shape))));
     }
   }
   return array_of_items(pieces, {std::ssize(pieces)}, ItemType::general);

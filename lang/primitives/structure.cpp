@@ -50,9 +50,11 @@ Shape joined_shape(const JoinSide& left, const JoinSide& right, size_t axis) {
   Shape shape(left.rank);
   for (size_t i = 0; i + 1 < shape.size(); ++i) {
     shape[i + 1] = (left.shape.empty() ? right : left).other(i, axis);
-    if (!right.shape.empty() && right.other(i, axis) != shape[i + 1]) fail_shapes_differ(left.shape, right.shape);
+    if (!right.shape.empty() && right.other(i, axis) != shape[i + 1])
+      fail_shapes_differ(left.shape, right.shape);
   }
-  if (__builtin_add_overflow(left.extent(axis), right.extent(axis), &shape[0])) check_item_count(max_items + 1);
+  if (__builtin_add_overflow(left.extent(axis), right.extent(axis), &shape[0]))
+    check_item_count(max_items + 1);
   return shape;
 }
 
@@ -117,7 +119,8 @@ Value reshape(const Value& extents, Value data) {
   store_items(array, 0, data);
   visit_item_type(array.type(), [&]<class T>(std::type_identity<T>) {
     T* items = array.mutable_items<T>().data();
-    for (int64_t done = period; done < count; done *= 2) std::copy_n(items, std::min(done, count - done), items + done);
+    for (int64_t done = period; done < count; done *= 2)
+      std::copy_n(items, std::min(done, count - done), items + done);
   });
   return result;
 }
@@ -148,7 +151,8 @@ Value drop(int64_t count, Value data) {
 Value require_shape(const Value& extents, Value data) {
   const Integers expected(extents);
   if (!same_shape(shape_of(data), expected.span())) {
-    fail("shape-mismatch", "shape " + shape_text(shape_of(data)) + ", expected " + shape_text(expected.span()));
+    fail("shape-mismatch",
+         "shape " + shape_text(shape_of(data)) + ", expected " + shape_text(expected.span()));
   }
   return data;
 }

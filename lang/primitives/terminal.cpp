@@ -34,7 +34,8 @@ NominalType nominal_type(Kind kind) {
 std::optional<Value> parse_key(std::string_view word) {
   if (count_code_points(word) == 1) return Value::nominal(Kind::key, decode_utf8(word)[0]);
   std::string name(word);
-  for (char& letter : name) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  for (char& letter : name)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
   if (name == "SPACE") return Value::nominal(Kind::key, ' ');
   const auto* found = std::find(std::begin(key_names), std::end(key_names), name);
   if (found == std::end(key_names)) return std::nullopt;
@@ -60,7 +61,8 @@ bool parse_event(std::span<const std::string_view> words, Event& event) {
     if (!number) return false;
     event.numbers.push_back(*number);
   }
-  return std::count(std::begin(numbers_of), std::end(numbers_of), std::pair(words[0], event.numbers.size())) > 0;
+  return std::count(std::begin(numbers_of), std::end(numbers_of), std::pair(words[0], event.numbers.size())) >
+         0;
 }
 
 const Event& as_event(const Value& value) {
@@ -113,10 +115,11 @@ class RawTerminal {
 
 Value read_terminal_key() {
   constexpr std::pair<std::string_view, std::string_view> sequences[] = {
-      {"\x1b[A", "UP"},      {"\x1bOA", "UP"},    {"\x1b[B", "DOWN"},  {"\x1bOB", "DOWN"}, {"\x1b[D", "LEFT"},
-      {"\x1bOD", "LEFT"},    {"\x1b[C", "RIGHT"}, {"\x1bOC", "RIGHT"}, {"\r", "ENTER"},    {"\n", "ENTER"},
-      {"\x7f", "BACKSPACE"}, {"\b", "BACKSPACE"}, {"\t", "TAB"},       {"\x1b", "ESCAPE"}, {"\x1b[3~", "DELETE"},
-      {"\x1b[H", "HOME"},    {"\x1bOH", "HOME"},  {"\x1b[1~", "HOME"}, {"\x1b[F", "END"},  {"\x1bOF", "END"},
+      {"\x1b[A", "UP"},   {"\x1bOA", "UP"},    {"\x1b[B", "DOWN"},    {"\x1bOB", "DOWN"},
+      {"\x1b[D", "LEFT"}, {"\x1bOD", "LEFT"},  {"\x1b[C", "RIGHT"},   {"\x1bOC", "RIGHT"},
+      {"\r", "ENTER"},    {"\n", "ENTER"},     {"\x7f", "BACKSPACE"}, {"\b", "BACKSPACE"},
+      {"\t", "TAB"},      {"\x1b", "ESCAPE"},  {"\x1b[3~", "DELETE"}, {"\x1b[H", "HOME"},
+      {"\x1bOH", "HOME"}, {"\x1b[1~", "HOME"}, {"\x1b[F", "END"},     {"\x1bOF", "END"},
       {"\x1b[4~", "END"}};
   while (true) {
     const std::string press = RawTerminal().read_press();
@@ -135,7 +138,8 @@ Value nominal_value(Kind kind, const Value& number) {
   const NominalType type = nominal_type(kind);
   const int64_t code = to_integer(number);
   if (code < 1 || code > type.values) {
-    fail("domain", type.name + " has values 1 to " + std::to_string(type.values) + ", not " + std::to_string(code));
+    fail("domain",
+         type.name + " has values 1 to " + std::to_string(type.values) + ", not " + std::to_string(code));
   }
   return Value::nominal(kind, kind == Kind::key ? -code : code);
 }
@@ -147,7 +151,8 @@ int64_t nominal_code(Kind kind, const Value& value) {
 
 Value colored(int layer, const Value& color, const Value& text) {
   const std::string start = "\x1b[" + std::to_string(layer);
-  return make_text(start + std::to_string(nominal_code(Kind::color, color) - 1) + "m" + text_of(text) + start + "9m");
+  return make_text(start + std::to_string(nominal_code(Kind::color, color) - 1) + "m" + text_of(text) +
+                   start + "9m");
 }
 
 Value bold(const Value& text) { return make_text("\x1b[1m" + text_of(text) + "\x1b[22m"); }
@@ -168,7 +173,8 @@ Value terminal_facts(const World& world) {
   const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0;
   const char* name = std::getenv("TERM");
   const bool has_control = name != nullptr && std::string_view(name) != "dumb";
-  return integer_vector(Shape{is_known ? size.ws_row : 24, is_known ? size.ws_col : 80, 1, has_control ? 1 : 0});
+  return integer_vector(
+      Shape{is_known ? size.ws_row : 24, is_known ? size.ws_col : 80, 1, has_control ? 1 : 0});
 }
 
 Value read_key(World& world) {
@@ -177,7 +183,9 @@ Value read_key(World& world) {
   const auto line = world.read_line();
   if (!line) fail("io", "[]K_EY: the input has ended");
   const auto words = split_words(*line);
-  const auto key = parse_key(line->empty() ? "ENTER" : words.size() == 1 ? words[0] : std::string_view(*line));
+  const auto key = parse_key(line->empty()       ? "ENTER"
+                             : words.size() == 1 ? words[0]
+                                                 : std::string_view(*line));
   if (!key) fail("io", "[]K_EY: \"" + *line + "\" is not a key's name, `space` or one character");
   return *key;
 }

@@ -18,8 +18,8 @@ namespace {
 /// Unicode's White_Space property.
 bool is_space(char32_t code) {
   if (code < 0x80) return code == ' ' || (code >= '\t' && code <= '\r');
-  return code == 0x85 || code == 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 ||
-         code == 0x2029 || code == 0x202F || code == 0x205F || code == 0x3000;
+  return code == 0x85 || code == 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200A) ||
+         code == 0x2028 || code == 0x2029 || code == 0x202F || code == 0x205F || code == 0x3000;
 }
 
 /// For an unsigned decimal beyond the range of a Float: whether it is too large, rather than too small.
@@ -49,7 +49,8 @@ std::optional<double> parse_real(std::string_view word) {
   double number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
   if (end != word.data() + word.size()) return std::nullopt;
-  if (error == std::errc::result_out_of_range) number = is_huge(word) ? std::numeric_limits<double>::infinity() : 0;
+  if (error == std::errc::result_out_of_range)
+    number = is_huge(word) ? std::numeric_limits<double>::infinity() : 0;
   return is_negative ? -number : number;
 }
 

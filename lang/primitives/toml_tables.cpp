@@ -1,5 +1,5 @@
+#include <toml++/toml.h>
 #include <array>
-#include <toml++/toml.hpp>
 
 #include "lang/diagnostics/diagnostic.h"
 #include "lang/primitives/effects.h"
@@ -16,7 +16,8 @@ class TomlFile {
  public:
   /// `key` is the one that a fault in the file's syntax is reported under.
   TomlFile(std::string path, const std::string& key, const World& world, Span site) : path_(std::move(path)) {
-    const std::string folder = world.source_folder && !path_.starts_with('/') ? world.source_folder(site) : "";
+    const std::string folder =
+        world.source_folder && !path_.starts_with('/') ? world.source_folder(site) : "";
     const std::string text = world.read_file(folder.empty() ? path_ : folder + "/" + path_);
     try {
       root_ = toml::parse(text);
@@ -38,7 +39,8 @@ class TomlFile {
   }
 
   /// The string at name.row.column, or an empty one if that is absent.
-  [[nodiscard]] std::string cell(const std::string& name, const std::string& row, const std::string& column) const {
+  [[nodiscard]] std::string cell(const std::string& name, const std::string& row,
+                                 const std::string& column) const {
     const toml::node* cells = table(name).get(row);
     if (cells == nullptr) return {};
     if (!cells->is_table()) refuse(name + "." + row, "not a table");

@@ -168,8 +168,9 @@ Value integer_vector(std::span<const int64_t> items) {
 }
 
 void store_item(Array& array, int64_t index, const Value& scalar) {
-  visit_item_type(array.type(),
-                  [&]<class T>(std::type_identity<T>) { array.mutable_items<T>()[index] = stored_as<T>(scalar); });
+  visit_item_type(array.type(), [&]<class T>(std::type_identity<T>) {
+    array.mutable_items<T>()[index] = stored_as<T>(scalar);
+  });
 }
 
 void store_copies(Array& array, int64_t index, int64_t count, const Value& scalar) {

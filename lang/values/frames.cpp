@@ -301,7 +301,8 @@ class Canvas {
 
   void close_frame(const Figure& figure, int64_t row, int64_t column) {
     if (figure.mark.empty()) return;
-    for (int64_t line = 1; line < figure.height - 1; ++line) put(row + line, column + figure.width - 1, "│", 1);
+    for (int64_t line = 1; line < figure.height - 1; ++line)
+      put(row + line, column + figure.width - 1, "│", 1);
     --open_frames_;
   }
 
@@ -313,7 +314,8 @@ class Canvas {
 }  // namespace
 
 bool needs_layout(const Value& value, PrintStyle style) {
-  return value.is(Kind::tuple) || value.is(Kind::box) || (style.box && value.is(Kind::array)) || holds_boxes(value);
+  return value.is(Kind::tuple) || value.is(Kind::box) || (style.box && value.is(Kind::array)) ||
+         holds_boxes(value);
 }
 
 void print_layout(std::string& out, const Value& value, PrintStyle style) {

@@ -84,7 +84,8 @@ class Matcher {
     if (left.empty()) return true;
     // Values share parts, so a small one can spell a huge tree. Past a few lists, each pair is seen once.
     constexpr int unrecorded_lists = 256;
-    if (++lists_ > unrecorded_lists && !seen_.emplace(left.data(), right.data(), left.size()).second) return true;
+    if (++lists_ > unrecorded_lists && !seen_.emplace(left.data(), right.data(), left.size()).second)
+      return true;
     for (size_t i = left.size(); i-- > 0;) waiting_.emplace_back(&left[i], &right[i]);
     return true;
   }

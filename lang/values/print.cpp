@@ -63,7 +63,9 @@ void print_aligned(std::string& out, const Shape& shape, std::span<const T> item
   std::string texts;
   std::vector<size_t> ends{0};
   ends.reserve(items.size() + 1);
-  const auto text_at = [&](int64_t i) { return std::string_view(texts).substr(ends[i], ends[i + 1] - ends[i]); };
+  const auto text_at = [&](int64_t i) {
+    return std::string_view(texts).substr(ends[i], ends[i + 1] - ends[i]);
+  };
   const auto width_at = [&](int64_t i) {
     return std::is_same_v<T, Value> ? count_code_points(text_at(i)) : text_at(i).size();
   };
@@ -132,7 +134,9 @@ void print_value(std::string& out, const Value& value, PrintStyle style) {
     case Kind::character: append_utf8(out, static_cast<char32_t>(code)); break;
     case Kind::color: out += color_names[code - 1]; break;
     case Kind::scale: out += scale_names[code - 1]; break;
-    case Kind::key: code < 0 ? void(out += key_names[-code - 1]) : append_utf8(out, static_cast<char32_t>(code)); break;
+    case Kind::key:
+      code < 0 ? void(out += key_names[-code - 1]) : append_utf8(out, static_cast<char32_t>(code));
+      break;
     case Kind::array: print_array(out, value.as<Array>()); break;
     case Kind::function: out += "<function>"; break;
     case Kind::event: print_event(out, value.as<Event>()); break;
