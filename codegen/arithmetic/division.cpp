@@ -37,7 +37,7 @@ Int low_half(Int x) { return x & 0xffff'ffff; }
 Int high_half(Int x) { return shift_right_unsigned(x, 32); }
 
 Int multiply_high(const Schedule& schedule, Int x, uint64_t factor) {
-  if (schedule.lanes == 1) return write<Int>(Op::mul_high_unsigned, x, Int(factor));
+  if (schedule.lanes == 1) return multiply_high_unsigned(x, factor);
   const Int low = factor & 0xffff'ffff;
   const Int high = factor >> 32;
   const Int middle = high_half(x) * low + high_half(low_half(x) * low);

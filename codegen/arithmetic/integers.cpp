@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "lang/numerics/pairs.h"
+
 namespace xetal::codegen::integers {
 namespace {
 
@@ -86,9 +88,6 @@ Int variable_power(const Schedule& schedule, Bounded base, Bounded exponent) {
   return result.value;
 }
 
-/// Adding this to a whole Float below 2^51 puts that number in the low bits of the sum.
-constexpr double shifter = 0x1.8p52;
-
 /// x86 has no vector conversion between 64-bit Ints and Floats before AVX-512.
 bool converts_by_shifter(const Schedule& schedule, Interval range) {
   constexpr int64_t limit = (int64_t{1} << 51) - 1;
@@ -161,12 +160,12 @@ Int power(const Schedule& schedule, Bounded base, Bounded exponent) {
 
 Real to_real(const Schedule& schedule, Bounded x) {
   if (!converts_by_shifter(schedule, x.range)) return convert<Scalar::f64>(x.value);
-  return from_bits(x.value + std::bit_cast<int64_t>(shifter)) - shifter;
+  return numerics::generic::small_to_real(x.value);
 }
 
 Int to_integer(const Schedule& schedule, Real whole, Interval range) {
   if (!converts_by_shifter(schedule, range)) return convert<Scalar::i64>(whole);
-  return bits_of(whole + shifter) - std::bit_cast<int64_t>(shifter);
+  return numerics::generic::nearest_whole(whole).integer;
 }
 
 }  // namespace xetal::codegen::integers

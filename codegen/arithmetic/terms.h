@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <concepts>
+#include <span>
+#include <tuple>
 
 #include "ir/kir/builder.h"
 
@@ -85,6 +87,7 @@ inline Int operator^(Int a, Int b) { return write<Int>(Op::bit_xor, a, b); }
 inline Int operator<<(Int a, Int count) { return write<Int>(Op::shift_left, a, count); }
 inline Int operator>>(Int a, Int count) { return write<Int>(Op::shift_right, a, count); }
 inline Int shift_right_unsigned(Int a, Int count) { return write<Int>(Op::shift_right_unsigned, a, count); }
+inline Int multiply_high_unsigned(Int a, Int b) { return write<Int>(Op::mul_high_unsigned, a, b); }
 inline Bool below_unsigned(Int a, Int b) { return write<Bool>(Op::lt_unsigned, a, b); }
 inline Int min(Int a, Int b) { return write<Int>(Op::min, a, b); }
 inline Int max(Int a, Int b) { return write<Int>(Op::max, a, b); }
@@ -97,17 +100,31 @@ inline Real fma(Real a, Real b, Real c) { return write<Real>(Op::fma, a, b, c); 
 inline Int bits_of(Real a) { return convert<Scalar::i64>(a, Op::bitcast); }
 inline Real from_bits(Int a) { return convert<Scalar::f64>(a, Op::bitcast); }
 
-/// Replaces `usual` where the condition holds. Vector code skips `rare` when no lane needs it.
-template <Scalar type>
-void when(Bool condition, Term<type>& usual, const auto& rare) {
-  kir::Builder& builder = builder_among({condition.builder(), usual.builder()});
+/// The index must be in range in every lane.
+Real lookup(std::span<const double> table, Int index);
+Int lookup(std::span<const uint64_t> table, Int index);
+
+/// Replaces a `std::tie` of terms where the condition holds. Vector code skips `rare` when no lane needs it.
+template <Scalar... types>
+void when(Bool condition, std::tuple<Term<types>&...> usual, const auto& rare) {
+  kir::Builder& builder = builder_among({condition.builder()});
   if (const auto known = builder.constant_bits(condition.in(builder))) {
     if (*known) usual = rare();
     return;
   }
-  const kir::Value variable = builder.variable(usual.in(builder));
-  builder.branch(condition.in(builder), [&] { builder.set(variable, Term<type>(rare()).in(builder)); });
-  usual = {builder, builder.get(variable)};
+  [&]<size_t... i>(std::index_sequence<i...>) {
+    const kir::Value variables[] = {builder.variable(std::get<i>(usual).in(builder))...};
+    builder.branch(condition.in(builder), [&] {
+      const std::tuple<Term<types>...> replacements = rare();
+      (builder.set(variables[i], std::get<i>(replacements).in(builder)), ...);
+    });
+    ((std::get<i>(usual) = {builder, builder.get(variables[i])}), ...);
+  }(std::make_index_sequence<sizeof...(types)>());
+}
+
+template <Scalar type>
+void when(Bool condition, Term<type>& usual, const auto& rare) {
+  when(condition, std::tie(usual), [&] { return std::tuple(rare()); });
 }
 
 }  // namespace xetal::codegen::terms
