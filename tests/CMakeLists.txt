@@ -11,3 +11,7 @@ foreach(layer lang ir codegen runtime)
     add_test(NAME ${layer} COMMAND ${layer}_tests)
   endif()
 endforeach()
+
+# The elementary functions are measured against MPFR.
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+target_link_libraries(lang_tests PRIVATE ${MPFR_LIBRARY})
