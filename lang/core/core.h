@@ -100,6 +100,7 @@ struct Statement {
 /// A file with its libraries, or one entry of a session.
 struct Program {
   std::vector<Statement> statements;
+  uint32_t main_file = 0;  ///< The Span::file of the text that is not a library's.
 };
 
 }  // namespace xetal::core
