@@ -85,6 +85,7 @@ class Runner {
 }  // namespace
 
 Status run_program(const Options& options, World& world) {
+  if (options.save_file.ends_with(".csv")) throw UsageError("--save writes .npy files, not CSV");
   const Source source = read_source(options);
   return Runner(options, world).run(source);
 }

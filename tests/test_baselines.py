@@ -1,0 +1,107 @@
+"""`xetal baseline`."""
+
+import subprocess
+
+import pytest
+
+from harness import ROOT, Xetal
+
+PROGRAM = "2 * 1 2 3\n10 d_iv 5 0\n"
+RECORD = "xetal baseline 1\nstatus 1\nerror division-by-zero\noutput\n| 2 4 6\n"
+
+
+def test_a_record_holds_output_error_and_status(xetal: Xetal, device: str) -> None:
+    xetal.write("p.xtl", PROGRAM)
+    assert xetal("baseline", "record", "p.xtl").status == 0
+    assert (xetal.folder / "baselines/p.baseline").read_text() == RECORD
+    assert xetal("baseline", "check", "p.xtl", f"--device={device}").lines[0] == "ok   p.xtl"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "report"),
+    [
+        ("2 4 6", "2 5 6", "line 1, item 2: expected `5`, got `4`"),
+        ("2 4 6", "2 4 6 8", "line 1, item 4: expected `8`, got the end of the line"),
+        ("2 4 6", "2 4  6", "line 1: expected `2 4  6`, got `2 4 6`"),
+        ("| 2 4 6\n", "", "line 1: expected the end of the output, got `2 4 6`"),
+        ("6\n", "6\n|\n", "line 2: expected ``, got the end of the output"),
+        ("6\n", "6\nno final newline\n", "final newline"),
+        ("division-by-zero", "domain", "expected error[domain], got error[division-by-zero]"),
+        ("status 1\nerror division-by-zero", "status 0", "expected success, got error[division-by-zero]"),
+        ("status 1", "status 0", "p.baseline:3: expected `output`"),
+        ("baseline 1", "baseline 2", "p.baseline:1"),
+        ("| 2", "| \\2", "p.baseline:5"),
+        (RECORD, "", "p.baseline:1"),
+    ],
+)
+def test_a_changed_baseline_fails(xetal: Xetal, old: str, new: str, report: str) -> None:
+    xetal.write("p.xtl", PROGRAM)
+    xetal.write("baselines/p.baseline", RECORD.replace(old, new))
+    got = xetal("baseline", "check", "p.xtl")
+    assert (got.status, got.code) == (1, "baseline-mismatch")
+    assert report in got.output
+
+
+@pytest.mark.parametrize("device", ["opencl"])
+def test_a_corrupted_device_result_fails(xetal: Xetal, device: str) -> None:
+    layer = xetal.folder / "faulty.so"
+    subprocess.run(["c++", "-shared", "-fPIC", "-o", layer, ROOT / "tests/faulty_opencl.cpp"], check=True)
+    xetal.write("p.xtl", "2 * r_ange 100")
+    check = ["baseline", "check", "p.xtl", f"--device={device}"]
+    assert xetal("baseline", "record", "p.xtl").status == xetal(*check).status == 0
+    got = xetal(*check, env={"OPENCL_LAYERS": layer})
+    assert (got.status, got.output) == (1, "FAIL p.xtl: line 1, item 3: expected `6`, got `7`\n")
+
+
+def test_a_missing_baseline_fails_and_the_rest_are_checked(xetal: Xetal) -> None:
+    xetal.write("b.xtl", "1")
+    xetal("baseline", "record", ".")
+    xetal.write("a.xtl", "1")
+    got = xetal("baseline", "check", ".")
+    assert got.status == 1
+    assert got.output.startswith("FAIL ./a.xtl: no baseline")
+    assert got.output.endswith("ok   ./b.xtl\n")
+
+
+@pytest.mark.parametrize("action", ["record", "check"])
+def test_nothing_to_do_is_an_error(xetal: Xetal, action: str) -> None:
+    assert xetal("baseline", action, ".").code == "no-programs"
+    assert xetal("baseline", action, "absent").code == "unreadable"
+
+
+def test_the_nearest_folder_is_used_from_anywhere(xetal: Xetal) -> None:
+    for number, name in enumerate(["a/p.xtl", "b/p.xtl", "c/d/p.xtl"]):
+        xetal.write(name, str(number))
+    xetal.write("a/Library.xtl", "l:n := 1")
+    (xetal.folder / "baselines").mkdir()
+    (xetal.folder / "c/baselines").mkdir()
+    assert xetal("baseline", "record", ".").lines == [
+        "recorded baselines/a/p.baseline",
+        "recorded baselines/b/p.baseline",
+        "recorded c/baselines/d/p.baseline",
+    ]
+    elsewhere = Xetal(xetal.folder / "c/d", xetal.env)
+    assert elsewhere("baseline", "check", "p.xtl", "../../a", xetal.folder / "b/p.xtl").lines[-1].startswith("3 ")
+
+
+def test_awkward_output_survives_an_editor(xetal: Xetal) -> None:
+    xetal.write("p.xtl", '"a\\\\x41 \\t "\n""\n"é" c_at []U_CHAR 0 13\n"no final newline"')
+    xetal("baseline", "record", "p.xtl")
+    record = xetal.folder / "baselines/p.baseline"
+    lines = record.read_text().splitlines()
+    assert lines[3:] == ["| a\\\\x41 \\x09\\x20", "|", "| é\\x00\\x0d", "| no final newline"]
+    record.write_bytes("\r\n".join(lines).encode())
+    assert xetal("baseline", "check", "p.xtl").status == 0
+
+
+def test_runs_are_repeatable_and_leave_no_files(xetal: Xetal) -> None:
+    xetal.write("p.xtl", 'r_oll! 1000000000\n"a" []N_PUT "made"\n[]S_HOW "b"\n[]R_EAD @')
+    assert xetal("baseline", "record", "p.xtl", stdin="one\n", env={"XETAL_SEED": 5}).status == 0
+    assert xetal("baseline", "check", "p.xtl", stdin="two\n").status == 0
+    assert sorted(path.name for path in xetal.folder.iterdir()) == ["baselines", "p.xtl"]
+
+
+def test_an_absent_device_is_not_a_difference(xetal: Xetal) -> None:
+    xetal.write("p.xtl", "1")
+    got = xetal("baseline", "check", "p.xtl", "--device=opencl:99")
+    assert (got.output, got.code) == ("", "no-device")
