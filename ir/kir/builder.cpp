@@ -227,6 +227,10 @@ void Builder::repeat(const std::function<Value()>& body) {
   draft.end(repeat);
 }
 
+uint32_t Builder::depth() const { return state_->draft.depth(); }
+
+void Builder::write_at(uint32_t outer_depth, const Body& body) { state_->draft.write_at(outer_depth, body); }
+
 uint32_t Builder::declare_function(std::vector<Scalar> parameters, std::vector<Scalar> results) {
   state_->kernel.functions.push_back({std::move(parameters), std::move(results)});
   state_->bodies.emplace_back();

@@ -72,6 +72,11 @@ class Builder {
   /// Repeats the body for as long as the i1 that it returns holds.
   void repeat(const std::function<Value()>& body);
 
+  /// How many blocks are open around the current position.
+  [[nodiscard]] uint32_t depth() const;
+  /// Writes the body into the open block of that depth, before the loops that lead here.
+  void write_at(uint32_t outer_depth, const Body& body);
+
   uint32_t declare_function(std::vector<Scalar> parameters, std::vector<Scalar> results);
   /// May be called at any depth. The body sees no value of the caller's, and returns the results.
   void define_function(uint32_t function,

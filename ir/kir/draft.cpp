@@ -132,6 +132,13 @@ BlockId Draft::open(Nest nest) {
 
 void Draft::close() { scopes_.pop_back(); }
 
+void Draft::write_at(uint32_t outer_depth, const std::function<void()>& body) {
+  const std::vector<Scope> inner(scopes_.begin() + outer_depth + 1, scopes_.end());
+  scopes_.resize(outer_depth + 1);
+  body();
+  scopes_.insert(scopes_.end(), inner.begin(), inner.end());
+}
+
 Value Draft::begin(Op op, Type type, std::vector<Value> operands, int64_t immediate) {
   require_visible(op, operands);
   return create({op, type, std::move(operands), immediate}, depth());

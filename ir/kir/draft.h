@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -18,6 +19,7 @@ class Draft {
 
   const Instruction& operator[](Value value) const { return code_[value]; }
   [[nodiscard]] size_t size() const { return code_.instructions.size(); }
+  [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(scopes_.size() - 1); }
   [[nodiscard]] bool is_visible(Value value) const;
   /// Whether the code at the current position may run several times for one run of this visible value.
   [[nodiscard]] bool is_outside_loop(Value value) const;
@@ -35,6 +37,8 @@ class Draft {
 
   BlockId open(Nest nest);
   void close();
+  /// Writes into an outer block that is still open, just before the instruction that leads here.
+  void write_at(uint32_t outer_depth, const std::function<void()>& body);
   /// Starts an instruction with blocks. It takes its place at `end`, after the ops that were hoisted from it.
   Value begin(Op op, Type type, std::vector<Value> operands, int64_t immediate = 0);
   /// Opens the next block of a begun instruction.
@@ -62,7 +66,6 @@ class Draft {
     Value value{};
   };
 
-  [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(scopes_.size() - 1); }
   [[nodiscard]] const Home& home(Value value) const { return homes_[static_cast<size_t>(value)]; }
   void require_visible(Op op, std::span<const Value> operands) const;
   Value create(Instruction instruction, uint32_t depth);
