@@ -33,22 +33,10 @@ Int guarded_quotient(const Schedule& schedule, Bounded dividend, Bounded divisor
   return quotient;
 }
 
-Int low_half(Int x) { return x & 0xffff'ffff; }
-Int high_half(Int x) { return shift_right_unsigned(x, 32); }
-
-Int multiply_high(const Schedule& schedule, Int x, uint64_t factor) {
-  if (schedule.lanes == 1) return multiply_high_unsigned(x, factor);
-  const Int low = factor & 0xffff'ffff;
-  const Int high = factor >> 32;
-  const Int middle = high_half(x) * low + high_half(low_half(x) * low);
-  const Int carries = low_half(x) * high + low_half(middle);
-  return high_half(x) * high + high_half(middle) + high_half(carries);
-}
-
 /// Granlund and Montgomery, "Division by invariant integers using multiplication", for a positive divisor
 /// that is not a power of two. A negative dividend is complemented before and after, which floors it, and
 /// leaves a spare bit that keeps the multiplier within a word.
-Int quotient_by_magic(const Schedule& schedule, Bounded dividend, uint64_t divisor) {
+Int quotient_by_magic(Bounded dividend, uint64_t divisor) {
   const int width = std::bit_width(divisor);
   const auto multiplier = [&](int bits) {
     return static_cast<uint64_t>((static_cast<unsigned __int128>(1) << (bits + width)) / divisor + 1);
@@ -56,9 +44,10 @@ Int quotient_by_magic(const Schedule& schedule, Bounded dividend, uint64_t divis
   const Int sign = dividend.range.low >= 0 ? 0 : dividend.value >> 63;
   const Int magnitude = dividend.value ^ sign;
   if (dividend.range.within(fits_32_bits) && width <= 31) {
-    return ((low_half(magnitude) * multiplier(31)) >> (31 + width)) ^ sign;
+    // The mask tells the back end that a 32-bit multiply will do.
+    return (((magnitude & 0xffff'ffff) * multiplier(31)) >> (31 + width)) ^ sign;
   }
-  return (multiply_high(schedule, magnitude, multiplier(63)) >> (width - 1)) ^ sign;
+  return (multiply_high_unsigned(magnitude, multiplier(63)) >> (width - 1)) ^ sign;
 }
 
 Division divide_by_positive_constant(const Schedule& schedule, Bounded dividend, uint64_t divisor) {
@@ -76,7 +65,7 @@ Division divide_by_positive_constant(const Schedule& schedule, Bounded dividend,
     const Bool early = x < step;
     return {select(early, quotients.low, quotients.high), select(early, x - step + number, x - step)};
   }
-  const auto by_magic = [&] { return quotient_by_magic(schedule, dividend, divisor); };
+  const auto by_magic = [&] { return quotient_by_magic(dividend, divisor); };
   if (!prefers_floats(schedule) || dividend.range.within(fits_32_bits)) {
     return with_remainder(x, divisor, by_magic());
   }
