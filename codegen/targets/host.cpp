@@ -1,0 +1,25 @@
+#include "codegen/targets/host.h"
+
+#include "codegen/llvm/cpu_target.h"
+
+namespace xetal::codegen {
+
+DeviceDescription describe_host(int threads) {
+  // Arguments are passed in memory, so these limits only keep a kernel's streams and code in bounds.
+  constexpr int max_buffers = 64;
+  constexpr int max_parameter_bytes = 4096;
+  const CpuTarget& cpu = host_cpu();
+  return {.name = "cpu",
+          .model = cpu.model + " (" + cpu.triple.substr(0, cpu.triple.find('-')) + ")",
+          .is_cpu = true,
+          .has_fma = cpu.has_fma(),
+          .threads = threads > 0 ? threads : usable_cores(),
+          .vector_bytes = cpu.vector_bytes(),
+          .vector_registers = cpu.vector_registers(),
+          .cache_bytes = last_cache_bytes(),
+          .max_buffer_bytes = physical_memory_bytes(),
+          .max_buffers = max_buffers,
+          .max_parameter_bytes = max_parameter_bytes};
+}
+
+}  // namespace xetal::codegen
