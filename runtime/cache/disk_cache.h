@@ -1,14 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "ir/kir/hash.h"
+
 namespace xetal::runtime {
 
-using CacheKey = std::array<uint64_t, 2>;
+using CacheKey = kir::Hash;
 
 struct CacheUsage {
   std::string folder;   ///< Empty if the environment names none.
@@ -31,6 +32,8 @@ class DiskCache {
   /// What was written under the key, if it is still there and whole.
   [[nodiscard]] std::optional<std::string> read(const CacheKey& key) const;
   void write(const CacheKey& key, std::string_view contents) const;
+  /// Whether a `write` is likely to be kept, for contents that are costly to get. Makes the folder.
+  [[nodiscard]] bool is_writable() const;
 
   [[nodiscard]] CacheUsage usage() const;
   /// Removes the cache's own files, and no others. Gives the usage of what it removed.
