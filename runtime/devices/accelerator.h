@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "codegen/targets/schedule.h"
 #include "ir/kir/kir.h"
@@ -29,7 +30,8 @@ struct DeviceCounters {
   double compile_seconds = 0;
 };
 
-/// A device with what all devices share: pooled memory, and kernels cached in memory and on disk.
+/// A device with what all devices share: pooled memory, and kernels cached in memory and on disk. For one
+/// thread at a time, though any thread may drop a buffer.
 class Accelerator {
  public:
   /// `name` is `cpu` or `opencl[:N]`. No threads means all that the process may use. Raises `no-device`.
@@ -51,7 +53,9 @@ class Accelerator {
   std::vector<KernelPtr> load(std::span<const kir::Kernel* const> kernels);
   /// Whether `load` would find the kernel in a cache.
   bool is_cached(const kir::Kernel& kernel);
-  /// Queues a launch. Scalars are bit patterns. An empty grid is skipped.
+  /// Queues a launch. Scalars are bit patterns. An empty grid is skipped. Once the suspect bit is set, the
+  /// rest of this launch and all launches up to `finish` may be skipped too, and leave their buffers
+  /// unwritten.
   void launch(const LoadedKernel& kernel, const codegen::Grid& grid, std::span<Buffer* const> buffers,
               std::span<const int64_t> scalars);
   /// Waits for all launches, then gives and clears the suspect bit.

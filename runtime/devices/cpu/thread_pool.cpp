@@ -1,0 +1,51 @@
+#include "runtime/devices/cpu/thread_pool.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+namespace xetal::runtime {
+namespace {
+
+/// Enough to even out threads of unequal speed, and too few to contend for the counter.
+constexpr int64_t batches_per_thread = 64;
+
+}  // namespace
+
+struct ThreadPool::Arena {
+  explicit Arena(int threads) : arena(threads) {
+    if (threads > tbb::info::default_concurrency()) {
+      extra_threads.emplace(tbb::global_control::max_allowed_parallelism, threads);
+    }
+  }
+
+  std::optional<tbb::global_control> extra_threads;
+  tbb::task_arena arena;
+};
+
+ThreadPool::ThreadPool(int threads) : threads_(threads) {}
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run(int64_t tasks, const Batch& batch) {
+  const auto workers = static_cast<int>(std::min<int64_t>(threads_, tasks));
+  if (workers <= 1) {
+    if (tasks > 0) batch(0, 0, tasks);
+    return;
+  }
+  if (!arena_) arena_ = std::make_unique<Arena>(threads_);
+  const int64_t size = std::max<int64_t>(1, tasks / (batches_per_thread * workers));
+  alignas(64) std::atomic<int64_t> next = 0;
+  const auto work = [&](int worker) {
+    for (int64_t first = 0; (first = next.fetch_add(size, std::memory_order_relaxed)) < tasks;) {
+      if (!batch(worker, first, std::min(first + size, tasks))) return;
+    }
+  };
+  arena_->arena.execute([&] { tbb::parallel_for(0, workers, work, tbb::simple_partitioner()); });
+}
+
+}  // namespace xetal::runtime
