@@ -42,10 +42,9 @@ std::vector<Mark> ordered_marks(const Diagnostic& diagnostic, const SourceMap& s
   const auto rank = [&](const Mark& mark) {
     return std::tuple(mark.span.file != own.span.file, mark.span.file,
                       mark.span.file != own.span.file || mark.at.line != own.at.line, mark.at.line,
-                      mark.at.column);
+                      mark.at.column, mark.label);
   };
-  std::stable_sort(marks.begin() + 1, marks.end(),
-                   [&](const Mark& a, const Mark& b) { return rank(a) < rank(b); });
+  std::sort(marks.begin() + 1, marks.end(), [&](const Mark& a, const Mark& b) { return rank(a) < rank(b); });
   return marks;
 }
 
