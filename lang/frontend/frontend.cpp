@@ -63,6 +63,7 @@ struct Frontend::State {
     for (std::string& name : loaded.erased) items.push_back({.name = std::move(name), .erased = true});
 
     entry.program = untyped ? std::move(loaded.program) : specialiser.run(std::move(loaded.program));
+    entry.program.main_file = file;
     return entry;
   }
 
