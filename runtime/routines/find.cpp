@@ -26,6 +26,8 @@ class PositionTable {
     int64_t position = 0;  ///< 0 while free.
   };
 
+  explicit PositionTable(int64_t cells) : cells_(cells) {}
+
   /// The slot with this hash whose position `matches`, or else the free one where it belongs.
   template <typename Test>
   Slot& probe(uint64_t hash, const Test& matches) {
@@ -41,12 +43,16 @@ class PositionTable {
   void fill(Slot& free, Slot entry) {
     free = entry;
     if (2 * ++used_ <= slots_.size()) return;
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+    // Fresh pages are most of the cost, so when most of many cells were new, make room for the rest at once.
+    const bool mostly_new = used_ > 4096 && 2 * used_ > static_cast<size_t>(entry.position);
+    const size_t room = mostly_new ? std::bit_ceil(2 * cells_) : 2 * slots_.size();
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(room))) {
       if (slot.position != 0) probe(slot.hash, [](int64_t) { return false; }) = slot;
     }
   }
 
  private:
+  size_t cells_;
   std::vector<Slot> slots_ = std::vector<Slot>(256);
   size_t used_ = 0;
 };
@@ -55,7 +61,12 @@ template <typename Item>
 class Finder {
  public:
   Finder(const codegen::Find& find, const Item* table, const Item* wanted, int64_t* result)
-      : find_(find), absent_(find.table_cells + 1), table_(table), wanted_(wanted), result_(result) {}
+      : find_(find),
+        absent_(find.table_cells + 1),
+        table_(table),
+        wanted_(wanted),
+        result_(result),
+        positions_(find.table_cells) {}
 
   void run() {
     if (find_.cell_size == 0 || std::min(find_.table_cells, find_.wanted_cells) <= max_scanned_cells)

@@ -124,6 +124,26 @@ class Grader {
   std::vector<Tie> ties_;
 };
 
+/// Keeps candidates that beat the worst of the best so far, and halves them whenever their room is full.
+template <typename Item>
+void select_least(const Item* items, int64_t cells, int64_t count, int64_t* result) {
+  using Candidate = std::pair<uint64_t, int64_t>;
+  std::vector<Candidate> best;
+  for (int64_t i = 0; i < count; ++i) best.emplace_back(key_of(items[i]), i + 1);
+  uint64_t worst = std::max_element(best.begin(), best.end())->first;
+  for (int64_t i = count; i < cells; ++i) {
+    const uint64_t key = key_of(items[i]);
+    if (key >= worst) continue;
+    best.emplace_back(key, i + 1);
+    if (std::ssize(best) < 2 * count) continue;
+    std::nth_element(best.begin(), best.begin() + count - 1, best.end());
+    best.resize(count);
+    worst = best.back().first;
+  }
+  std::sort(best.begin(), best.end());
+  for (int64_t i = 0; i < count; ++i) result[i] = best[i].second;
+}
+
 }  // namespace
 
 void run_grade(const codegen::Grade& grade, kir::Scalar item, const void* keys, int64_t* result) {
@@ -132,6 +152,18 @@ void run_grade(const codegen::Grade& grade, kir::Scalar item, const void* keys, 
   with_items(item, keys, [&](const auto* items) {
     Grader(items, grade.cells, grade.cell_size, reinterpret_cast<Word*>(result)).run();
   });
+}
+
+void run_grade_prefix(const codegen::Grade& grade, kir::Scalar item, const void* keys, int64_t count,
+                      int64_t* result) {
+  if (count == 0) return;
+  if (grade.cell_size == 1 && count <= grade.cells / 32) {
+    return with_items(item, keys,
+                      [&](const auto* items) { select_least(items, grade.cells, count, result); });
+  }
+  const auto positions = std::make_unique_for_overwrite<int64_t[]>(grade.cells);
+  run_grade(grade, item, keys, positions.get());
+  std::copy_n(positions.get(), count, result);
 }
 
 }  // namespace xetal::runtime
