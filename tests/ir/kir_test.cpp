@@ -318,6 +318,42 @@ TEST_F(KirVectorise, BlendsOnlyWhatOutlivesADivergentLoop) {
             std::vector<int64_t>({3, 2, 1, 0, 0, 1, 2, 0}));
 }
 
+TEST_F(KirVectorise, BlendsWhatIdleLanesReadOnlyOnALaterTurn) {
+  const Kernel kernel = vectorised([&](Value i) {
+    const Value x = variable(zero);
+    const Value started = variable(boolean(false));
+    loop(zero, integer(2), [&](Value) {
+      branch(get(started), [&] { store(out, i, get(x)); });
+      branch(lt(i, one), [&] { set(x, n); });
+      set(started, boolean(true));
+    });
+  });
+  EXPECT_EQ(LaneInterpreter(kernel, {{}, std::vector<int64_t>(8)}, {7}).memories[1],
+            std::vector<int64_t>({7, 0, 0, 0, 0, 0, 0, 0}));
+}
+
+TEST(KirLanes, BlendTheConditionOfARepeat) {
+  const Kernel kernel = vectorise(parse(R"(@out = buffer i64 written
+    function 0 () {
+      %zero = constant i64 0
+      %one = constant i64 1
+      %four = constant i64 4
+      %yes = constant i1 1
+      %no = constant i1 0
+      %i = lanes i64 4 %zero %four {
+        %again = variable i1 %yes
+        repeat %again {
+          %turns = load i64 @out %i
+          %next = add i64 %turns %one
+          store @out %i %next
+          %done = le i1 %i %turns
+          branch %done { set %again %no }
+        }
+      }
+    })"));
+  EXPECT_EQ(LaneInterpreter(kernel, {{0, 0, 0, 0}}, {}).memories[0], std::vector<int64_t>({1, 2, 3, 4}));
+}
+
 TEST_F(KirVectorise, TestsNeighbouringChecksTogether) {
   const Kernel kernel = vectorised([&](Value i) {
     fail_if(lt(load(in, i), zero));
