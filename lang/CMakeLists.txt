@@ -5,6 +5,8 @@ pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
 
 xetal_layer(lang fmt::fmt)
 target_link_libraries(xetal_lang PRIVATE ICU::uc PkgConfig::tomlplusplus)
+xetal_scanner(xetal_lang syntax/scanner)
+xetal_grammar(xetal_lang syntax/grammar)
 
 # The standard libraries are part of the program.
 file(GLOB libraries CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.xtl ${PROJECT_SOURCE_DIR}/stdlib/*.xtlm)

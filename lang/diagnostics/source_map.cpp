@@ -26,12 +26,16 @@ std::string_view SourceMap::text(Span span) const {
   return whole.substr(std::min<size_t>(span.begin, whole.size()), span.end - span.begin);
 }
 
+uint32_t SourceMap::line_number(Span span) const {
+  const std::vector<uint32_t>& starts = at(span.file).line_starts;
+  return static_cast<uint32_t>(std::upper_bound(starts.begin(), starts.end(), span.begin) - starts.begin());
+}
+
 Location SourceMap::locate(Span span) const {
   if (!span.placed()) return {};
-  const std::vector<uint32_t>& starts = at(span.file).line_starts;
-  const auto next = std::upper_bound(starts.begin(), starts.end(), span.begin);
-  const std::string_view before = text(Span{span.file, next[-1], span.begin});
-  return {static_cast<uint32_t>(next - starts.begin()), static_cast<uint32_t>(count_code_points(before) + 1)};
+  const uint32_t line = line_number(span);
+  const std::string_view before = text(Span{span.file, at(span.file).line_starts[line - 1], span.begin});
+  return {line, static_cast<uint32_t>(count_code_points(before) + 1)};
 }
 
 std::string_view SourceMap::line(uint32_t file, uint32_t number) const {

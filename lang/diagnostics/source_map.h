@@ -34,6 +34,7 @@ class SourceMap {
 
   /// Where the span begins.
   [[nodiscard]] Location locate(Span span) const;
+  [[nodiscard]] uint32_t line_number(Span span) const;
   /// One line, without its newline.
   [[nodiscard]] std::string_view line(uint32_t file, uint32_t number) const;
 

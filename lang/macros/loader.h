@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lang/core/core.h"
+#include "lang/core/listing.h"
 #include "lang/diagnostics/diagnostic.h"
 
 namespace xetal {
@@ -26,13 +27,6 @@ struct LoaderOptions {
   /// Checks a whole program of its own, runs it with random seed 0 and these hooks, and returns all that it
   /// printed. Its errors are raised as they are. The program is a macro library with one call added.
   std::function<std::string(core::Program program, core::Bindings& bindings, MacroHooks& hooks)> run_macro;
-};
-
-/// One line of `xetal type`.
-struct ListedItem {
-  std::string name;      ///< Empty for an expression.
-  size_t statement = 0;  ///< Indexes the program's statements.
-  Span span;             ///< The whole statement as written.
 };
 
 struct LoadedEntry {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "lang/diagnostics/span.h"
+
+namespace xetal {
+
+/// One line of `xetal type`.
+struct ListedItem {
+  std::string name;      ///< Empty for an expression.
+  size_t statement = 0;  ///< Indexes the program's statements.
+  Span span;             ///< The whole statement as written.
+};
+
+}  // namespace xetal

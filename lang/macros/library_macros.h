@@ -1,0 +1,13 @@
+#pragma once
+
+#include "lang/macros/call.h"
+#include "lang/macros/loader.h"
+#include "lang/macros/module.h"
+
+namespace xetal::macros {
+
+/// The text that a call of a prefixed macro stands for, got by running its library as a program of its own.
+syntax::MappedText expand_library_macro(const Call& call, CallHooks& hooks, const Aliases& aliases,
+                                        const LoaderOptions& options);
+
+}  // namespace xetal::macros

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lang/macros/call.h"
+
+namespace xetal::macros {
+
+inline constexpr std::string_view import_macro = "u_se<";
+
+bool is_system_macro(std::string_view name);
+
+/// The text that a call of an unprefixed macro other than `u_se<` stands for. Raises `unknown-macro`.
+syntax::MappedText expand_system_macro(const Call& call, CallHooks& hooks);
+
+}  // namespace xetal::macros
