@@ -197,6 +197,16 @@ class Inference {
   std::vector<OpenStatement> group_;
 };
 
+/// A value that is generic in its conditions is shown with Bools for them.
+Type shown_type(const Scheme& scheme, Store& store) {
+  const Type first = store.size();
+  const Type type = store.instantiate(scheme, statement_level);
+  for (Type variable = first; variable < first + scheme.quantified.size(); ++variable) {
+    if ((store.classes(variable) & class_truthy) != 0) store.settle(variable, Tag::boolean);
+  }
+  return type;
+}
+
 }  // namespace
 
 std::vector<Type> infer(core::Program& program, const core::Bindings& bindings, Typing& typing) {
@@ -212,6 +222,12 @@ std::vector<Type> infer(core::Program& program, const core::Bindings& bindings, 
     }
   }
   inference.finish();
+  for (size_t i = 0; i < types.size(); ++i) {
+    const core::Statement& statement = program.statements[i];
+    if (statement.kind != core::StatementKind::bind || statement.value->form == Form::lambda) continue;
+    const Scheme& scheme = typing.bindings[statement.binding].scheme;
+    if (!scheme.quantified.empty()) types[i] = shown_type(scheme, typing.store);
+  }
   return types;
 }
 
