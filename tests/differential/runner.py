@@ -1,0 +1,87 @@
+"""Runs a program on the evaluator and on a device, and says how the two differ."""
+
+import difflib
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from differential.program import Program
+
+_ERROR = re.compile(r"^error\[([^\]]+)\].*(\n *--> .*)?", re.MULTILINE)
+_RUN_TIME_CODES = frozenset(
+    "axis complex-result division-by-zero domain empty index integer-overflow length length-mismatch "
+    "negative-exponent no-identity not-a-bool not-a-scalar rank shape-mismatch stop too-large".split()
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: str
+    error: str
+    """The code, message and place. Notices and warnings are left out, as a device may add its own."""
+    status: int | None
+    """None after a timeout."""
+    stats: dict[str, object] = field(default_factory=dict, compare=False)
+
+    @property
+    def code(self) -> str | None:
+        found = _ERROR.match(self.error)
+        return found[1] if found else None
+
+    @property
+    def ran(self) -> bool:
+        """Whether the program was accepted, and ended as a program may."""
+        return self.status == 0 or (self.status == 1 and self.code in _RUN_TIME_CODES)
+
+    def lines(self) -> list[str]:
+        ending = "timed out" if self.status is None else f"status {self.status}"
+        return [*self.output.splitlines(), *self.error.splitlines(), ending]
+
+
+@dataclass(frozen=True)
+class Runner:
+    xetal: Path
+    device: str
+    options: Sequence[str] = ()
+    timeout: float = 60
+
+    def reference(self, program: Program) -> Outcome:
+        return self._run(program, "eval")
+
+    def on_device(self, program: Program) -> Outcome:
+        return self._run(program, self.device)
+
+    def differs(self, program: Program) -> bool:
+        expected = self.reference(program)
+        return expected.ran and self.on_device(program) != expected
+
+    def difference(self, program: Program) -> str:
+        sides = self.reference(program).lines(), self.on_device(program).lines()
+        lines = list(difflib.unified_diff(*sides, "eval", self.device, n=1, lineterm=""))
+        return "\n".join(line[:400] for line in lines[:40]) or "(no difference this time: it comes and goes)"
+
+    def _run(self, program: Program, device: str) -> Outcome:
+        with tempfile.TemporaryDirectory(prefix="difftest-") as folder:
+            Path(folder, "case.xtl").write_text(str(program), encoding="utf-8")
+            command = [str(self.xetal), "run", "case.xtl", f"--device={device}", "--stats=stats.json", *self.options]
+            try:
+                done = subprocess.run(
+                    command,
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=self.timeout,
+                    check=False,
+                )
+            except subprocess.TimeoutExpired:
+                return Outcome("", "", None)
+            stats_file = Path(folder, "stats.json")
+            stats = json.loads(stats_file.read_text()) if stats_file.exists() else {}
+        stderr = done.stderr.decode(errors="replace")
+        report = _ERROR.search(stderr)
+        error = report[0] if report else stderr if done.returncode != 0 else ""
+        return Outcome(done.stdout.decode(errors="replace"), error, done.returncode, stats)
