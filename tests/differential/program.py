@@ -11,7 +11,7 @@ RAGGED: Shape = (-1,)
 """The shape of a vector whose length depends on data."""
 
 _HOLE = re.compile(r"\$(\d+)")
-_ATOM = re.compile(r"[a-z0-9]+|[-0-9.e ]+")
+_ATOM = re.compile(r"[a-z0-9]+|( ?-?\d[-\d.e]*+)+")
 _ENDS_EXPRESSION = re.compile(r"$|[;,)]| [}?]")
 
 

@@ -13,8 +13,25 @@ from differential.program import Program
 
 _ERROR = re.compile(r"^error\[([^\]]+)\].*(\n *--> .*)?", re.MULTILINE)
 _RUN_TIME_CODES = frozenset(
-    "axis complex-result division-by-zero domain empty index integer-overflow length length-mismatch "
-    "negative-exponent no-identity not-a-bool not-a-scalar rank shape-mismatch stop too-large".split()
+    [
+        "axis",
+        "complex-result",
+        "division-by-zero",
+        "domain",
+        "empty",
+        "index",
+        "integer-overflow",
+        "length",
+        "length-mismatch",
+        "negative-exponent",
+        "no-identity",
+        "not-a-bool",
+        "not-a-scalar",
+        "rank",
+        "shape-mismatch",
+        "stop",
+        "too-large",
+    ]
 )
 
 
