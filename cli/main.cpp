@@ -50,7 +50,10 @@ Status run_command_line(int count, const char* const* arguments) {
     error->hints.emplace_back("`xetal --help` lists the commands, and `xetal COMMAND --help` their options");
     status = Status::usage;
   }
-  if (error) world.write_error(render(*error, SourceMap()));
+  if (error) {
+    attempt([&] { world.flush(); });  // The first error is the one to report, even if this fails too.
+    world.write_error(render(*error, SourceMap()));
+  }
   return status;
 }
 

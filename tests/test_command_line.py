@@ -126,14 +126,17 @@ def test_a_program_that_signals_usage_is_no_usage_error(xetal: Xetal) -> None:
     assert xetal.eval('"usage" []S_IGNAL "mine"').status == 1
 
 
-def test_running_out_of_memory(xetal: Xetal) -> None:
+@pytest.mark.parametrize("source", ["t_ally 0.5 * 250000000 r_eshape 1.5 2.5", '[]N_GET "/dev/zero"'])
+def test_running_out_of_memory(source: str) -> None:
     done = subprocess.run(
-        [PROGRAM, "eval", "-e", "7; t_ally 0.5 * 250000000 r_eshape 1.5 2.5", "--device=eval"],
+        [PROGRAM, "eval", "-e", f"7; {source}", "--device=eval"],
         capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29)),
         check=False,
     )
-    assert (done.returncode, done.stdout, done.stderr[:20]) == (1, b"7\n", b"error[out-of-memory]")
+    assert (done.returncode, done.stdout) == (1, "7\n")
+    assert re.match(r"error\[.*\]: .* memory", done.stderr)
 
 
 def test_output_comes_before_the_error_on_one_stream(xetal: Xetal, device: str) -> None:
@@ -316,10 +319,17 @@ def test_renderings(xetal: Xetal) -> None:
     assert without_colours(plain[0]) == without_colours(rainbow[0]) == "((1)) `"
 
 
-def test_nothing_depends_on_the_locale(xetal: Xetal, device: str) -> None:
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", xetal.folder / "de_DE.UTF-8"], check=True)
-    german = {"LOCPATH": str(xetal.folder), "LC_ALL": "de_DE.UTF-8"}
-    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=german) == b"1,0"
+@pytest.fixture(scope="module")
+def german(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """The variables that select a locale with a decimal comma."""
+    folder = tmp_path_factory.mktemp("locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
+    variables = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8"}
+    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=variables) == b"1,0"
+    return variables
+
+
+def test_nothing_depends_on_the_locale(xetal: Xetal, device: str, german: dict[str, str]) -> None:
     source = '1234.5 * x; n_umbers "1000.25"'
     got = xetal.eval(source, "--bind=x=0.5,2", f"--device={device}", env=german)
     assert got.lines == ["617.25 2469.0", "1000.25"]
