@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lang/diagnostics/diagnostic.h"
 #include "lang/machine/application.h"
 #include "lang/machine/function.h"
 #include "lang/machine/last_use.h"
@@ -267,7 +266,13 @@ class Compiler {
       case Form::literal:
       case Form::variable: return operand(expr, target);
       case Form::conditional:
-      case Form::no_match: internal_error("machine: a guard is not in tail position");
+      case Form::no_match: {
+        // A guard returns from its code, so one that is not in tail position gets code of its own.
+        const uint32_t callee = take_register();
+        move(expr, callee, close(expr, {}, std::nullopt, callee));
+        emit(expr, Op::call, callee, {}, Operand::number(1));
+        return Operand::in_register(callee);
+      }
     }
     return Operand::in_register(target);
   }
