@@ -168,6 +168,7 @@ void Interpreter::resume() {
   const Routine::Handle handle = routines_.back().routine.handle();
   handle.resume();
   if (!handle.done()) return;
+  if (handle.promise().failure) std::rethrow_exception(handle.promise().failure);
   registers_[frames_.back().base] = std::move(handle.promise().result);
   routines_.pop_back();
   frames_.pop_back();

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 
 #include "lang/diagnostics/diagnostic.h"
 #include "lang/machine/function.h"
+#include "lang/values/cells.h"
 #include "lang/values/convert.h"
+#include "lang/values/print.h"
 
 /// What the higher-order built-ins ask of their operands, and of the results of calling them.
 namespace xetal::machine {
@@ -34,9 +35,10 @@ inline uint32_t missing_arguments(const Value& function) {
 /// Raises `not-a-scalar` unless the result of a call can be an item. It holds no Deferred.
 inline void expect_item(Builtin caller, const Value& result) {
   if (!result.is(Kind::array) && !result.is(Kind::tuple)) return;
+  constexpr int64_t most_items_shown = 1000;
   fail("not-a-scalar", std::string(info(caller).name) +
                            " needs a single value from each call (nested arrays come later), got " +
-                           describe(result));
+                           (count_of(result) <= most_items_shown ? format_value(result) : describe(result)));
 }
 
 }  // namespace xetal::machine

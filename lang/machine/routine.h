@@ -1,6 +1,7 @@
 #pragma once
 
 #include <coroutine>
+#include <exception>
 #include <utility>
 
 #include "lang/values/value.h"
@@ -17,9 +18,11 @@ class Routine {
     static std::suspend_always initial_suspend() noexcept { return {}; }
     static std::suspend_always final_suspend() noexcept { return {}; }
     void return_value(Value value) { result = std::move(value); }
-    [[noreturn]] static void unhandled_exception() { throw; }
+    // Rethrowing here is allowed, but clang then optimises the routine's destruction wrongly.
+    void unhandled_exception() { failure = std::current_exception(); }
 
     Value result;
+    std::exception_ptr failure;
   };
   using Handle = std::coroutine_handle<promise_type>;
 
