@@ -12,7 +12,7 @@ import subprocess
 import zlib
 from decimal import Decimal
 
-from harness import PROGRAM, Xetal
+from harness import PROGRAM, ROOT, Xetal
 
 
 def positional(number: float) -> str:
@@ -69,3 +69,32 @@ def test_keys_are_read_raw_from_a_terminal(xetal: Xetal) -> None:
         assert process.communicate(timeout=30)[0].split() == ["ready", "UP", "é", "TAB"]
     os.close(keyboard)
     os.close(terminal)
+
+
+ODD_ARGUMENTS = r"""0; 1; -1; 2 1; 1 = 1 0; -9223372036854775808; 9223372036854775807; 0.5; n_umbers "nan inf"; @; 'n_eg
+    ""; "ab"; f_irst "é"; "a" "b"; e_nclose 3; 0 t_ake "a" "b"; 1 c_at "a"; 1 d_rop "a" c_at 1 2; (1, 2); (1 2, "xy")
+    (r_ange 0, ""); (1, 2 2 r_eshape 0.5); m_ix (e_nclose (1, 2)) c_at e_nclose (3, 4); []C_OLOR 1; []S_CALE 2
+    []K_NAMED 1; r_ange 0; r_ange 2; r_ange 9223372036854775807; 0 * r_ange 300000000; 2 2 r_eshape 1 2
+    2 0 r_eshape 0.5; 0 2 r_eshape "a"; 4611686018427387904 0 r_eshape 1; 0 4611686018427387904 4 r_eshape 1
+    2 1 2 r_eshape "ab" "c"
+"""
+
+
+def test_no_argument_crashes_a_pure_builtin(xetal: Xetal) -> None:
+    """Without the checker, every one meets every odd argument or pair of them, and gives a value or an error."""
+    table = (ROOT / "lang/builtins/builtins.def").read_text().replace("\\\\", "\\")
+    calls = [(name, int(arity)) for name, arity in re.findall(r'"(\S+)", ([12]), pure', table)]
+    calls += [("c_at_2", 2), ("a_mend_2", 2), ("o_-_21", 2), ("o_\\_12", 1)]
+    thunks = [f"(e_nclose '{{ @ -> {text.strip()} }})" for text in re.split(r"[;\n]", ODD_ARGUMENTS.strip())]
+    source = [
+        f"odd := {' c_at '.join(thunks)}",
+        "u:g_et := { box -> (d_isclose box)_ @ }",
+        "u:f_aults := { f_ -> '{ @ -> 0 l_eft f_ormat f_ @ } []T_RAP '{ e -> []R_ECOVER \"internal\" m_atch []E_CODE e } }",
+    ]
+    for name, arity in calls:
+        call = f"{name} u:g_et y" if arity == 1 else f"(u:g_et x) {name} u:g_et y"
+        source.append(
+            f"'+ r_/ r_avel {'0' if arity == 1 else 'odd'} '{{ x y -> u:f_aults '{{ @ -> {call} }} }} t_able odd"
+        )
+    assert len(calls) > 50
+    assert xetal.eval("\n".join(source), "--untyped", "--device=eval").lines == ["0"] * len(calls)

@@ -103,7 +103,7 @@ class Builder:
         self.statements: list[Statement] = []
         self.budget = MOST_ITEMS
         """The most items that one array may have. It falls inside a function that is called many times."""
-        self.risk = 0.02 if "errors" in features else 0.0
+        self.risk = 0.05 if "errors" in features else 0.0
         self._seed = seed
         self._names = 0
 
