@@ -30,6 +30,7 @@ class Declarer {
 
   Declarer command(const char* name, Command command, const char* summary) {
     CLI::App* const app = app_.add_subcommand(name, summary)->group("Commands");
+    app->footer("`xetal --help` lists the options that every command takes.");
     app->preparse_callback([&options = options_, command](size_t) { options.command = command; });
     return {*app, options_};
   }

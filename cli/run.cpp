@@ -37,8 +37,8 @@ class Runner {
   Status run(const Source& source) {
     const Status status = workspace_.report(attempt([&] {
       checked_ = workspace_.check(source);
-      if (checked_.is_library) return workspace_.write_listing();
       if (saves()) saved_expression_ = last_expression(*checked_.program);
+      if (checked_.is_library) return workspace_.write_listing();
       for (int run = 1; run < options_.repeat; ++run) rehearse();
       const Value result = run_once();
       if (saves()) runtime::save_npy(options_.save_file, result);

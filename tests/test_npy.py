@@ -204,7 +204,13 @@ def test_saving_over_the_input(xetal: Xetal, device: str) -> None:
 
 @pytest.mark.parametrize(
     ("source", "code"),
-    [('"text"', "unsavable"), ("(1, 2)", "unsavable"), ("n := 1", "unsavable"), ("1 d_iv 0", "division-by-zero")],
+    [
+        ('"text"', "unsavable"),
+        ("(1, 2)", "unsavable"),
+        ("n := 1", "unsavable"),
+        ("l:n := 1", "unsavable"),
+        ("1 d_iv 0", "division-by-zero"),
+    ],
 )
 def test_nothing_to_save_leaves_the_file(xetal: Xetal, source: str, code: str) -> None:
     old = xetal.write("out.npy", "old")
