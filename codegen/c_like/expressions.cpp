@@ -119,10 +119,12 @@ class Expression {
   [[nodiscard]] std::string negated() const { return result("-" + promoted(0)); }
 
   [[nodiscard]] std::string converted() const {
-    if (kir::is_real(from_) && kir::is_integer(to_)) {
-      return fill_in(dialect_.real_to_integer, type_name(dialect_, to_), x_[0]);
-    }
-    if (kir::is_integer(from_) && to_ == Scalar::i1) return fmt::format("({} & 1) != 0", x_[0]);
+    const auto whole = [&](Scalar type) {
+      return kir::is_real(from_) ? fill_in(dialect_.real_to_integer, type_name(dialect_, type), x_[0])
+                                 : x_[0];
+    };
+    if (to_ == Scalar::i1) return fmt::format("({} & 1) != 0", whole(Scalar::i64));
+    if (kir::is_real(from_) && kir::is_integer(to_)) return whole(to_);
     return result(x_[0]);
   }
 

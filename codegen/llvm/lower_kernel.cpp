@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/llvm/emitter.h"
+#include "codegen/llvm/masks.h"
 #include "codegen/llvm/memory_ops.h"
 #include "codegen/llvm/native_call.h"
 #include "codegen/llvm/pure_ops.h"
@@ -38,6 +39,7 @@ struct Activation {
   const kir::Function& function;
   Values parameters;
   int inlining_depth;
+  Masks masks;
   Values values = Values(function.instructions.size());
   std::map<kir::Value, Variable> variables;
   std::map<kir::Value, Values> call_results;
@@ -45,15 +47,6 @@ struct Activation {
 
   LLVMValueRef& operator[](kir::Value value) { return values[static_cast<size_t>(value)]; }
 };
-
-/// The widest items of the vectors with so many lanes.
-Scalar widest_items(const kir::Function& function, unsigned lanes) {
-  int width = 8;
-  for (const Instruction& instruction : function.instructions) {
-    if (instruction.type.lanes == lanes) width = std::max(width, bit_width(instruction.type.scalar));
-  }
-  return width == 64 ? Scalar::i64 : width == 32 ? Scalar::i32 : width == 16 ? Scalar::i16 : Scalar::i8;
-}
 
 class FunctionLowering {
  public:
@@ -124,13 +117,16 @@ class FunctionLowering {
   }
 
   Values run(const kir::Function& function, Values parameters, int inlining_depth) {
-    Activation activation{function, std::move(parameters), inlining_depth};
+    Activation activation{function, std::move(parameters), inlining_depth, Masks(emit_, function)};
     lower_instructions(activation, kir::BlockId{0});
     return std::move(activation.results);
   }
 
   void lower_instructions(Activation& at, kir::BlockId block) {
-    for (const kir::Value value : at.function[block]) at[value] = lower_instruction(at, value);
+    for (const kir::Value value : at.function[block]) {
+      LLVMValueRef result = lower_instruction(at, value);
+      at[value] = result && Masks::is_mask(at.function[value].type) ? at.masks.keep(result) : result;
+    }
   }
 
   void lower_nested(Activation& at, kir::BlockId block) {
@@ -138,12 +134,22 @@ class FunctionLowering {
     suspect_.settle();
   }
 
+  Values operands(Activation& at, const Instruction& instruction) {
+    Values values;
+    for (const kir::Value operand : instruction.operands) {
+      const bool is_arm = instruction.op == Op::select && !values.empty();
+      const bool needs_truths = at[operand] && Masks::is_mask(at.function[operand].type) && !is_arm &&
+                                !Masks::passes_through(instruction.op);
+      values.push_back(needs_truths ? mask_truths(emit_, at[operand]) : at[operand]);
+    }
+    return values;
+  }
+
   /// Gives the instruction's value, or null if it has none.
   LLVMValueRef lower_instruction(Activation& at, kir::Value self) {
     const Instruction& instruction = at.function[self];
     const auto immediate = static_cast<size_t>(instruction.immediate);
-    Values x;
-    for (const kir::Value operand : instruction.operands) x.push_back(at[operand]);
+    Values x = operands(at, instruction);
     const auto mask = [&](size_t position) { return position < x.size() ? x[position] : nullptr; };
 
     switch (instruction.op) {
@@ -158,11 +164,14 @@ class FunctionLowering {
       case Op::store:
       case Op::store_lanes: store_items(emit_, place_of(instruction), x[0], x[1], mask(2)); break;
       case Op::atomic_max: atomic_max(place_of(instruction), x[0], x[1]); break;
-      case Op::variable: declare(at, self, x[0]); break;
-      case Op::get: return get(at.variables.at(instruction.operands[0]), instruction.type);
-      case Op::set: set(at.variables.at(instruction.operands[0]), x[1]); break;
+      case Op::variable: emit_.set(at.variables[self] = emit_.variable(LLVMTypeOf(x[0])), x[0]); break;
+      case Op::get: return emit_.get(at.variables.at(instruction.operands[0]));
+      case Op::set: emit_.set(at.variables.at(instruction.operands[0]), x[1]); break;
       case Op::fail_if: fail_if(at, instruction.operands[0]); break;
       case Op::failed: return suspect_.poll();
+      case Op::splat:
+        return Masks::is_mask(instruction.type) ? at.masks.splat(x[0], instruction.type.lanes)
+                                                : emit_.splat(x[0], instruction.type.lanes);
       case Op::barrier: break;
       case Op::branch: branch(at, instruction, x[0]); break;
       case Op::loop: loop(at, self, x[0], x[1], instruction.immediate); break;
@@ -182,27 +191,6 @@ class FunctionLowering {
   void atomic_max(const Place& place, LLVMValueRef index, LLVMValueRef item) {
     LLVMBuildAtomicRMW(emit_, LLVMAtomicRMWBinOpMax, emit_.item_address(LLVMTypeOf(item), place.base, index),
                        item, LLVMAtomicOrderingMonotonic, false);
-  }
-
-  /// Without mask registers, a mask is kept as wide as the items that it selects. LLVM would pack and
-  /// unpack it at each turn of a loop.
-  void declare(Activation& at, kir::Value variable, LLVMValueRef first) {
-    LLVMTypeRef type = LLVMTypeOf(first);
-    const unsigned lanes = lanes_of(first);
-    if (lanes > 1 && type == emit_.type(Scalar::i1, lanes) && !symbols_.target.has("avx512f")) {
-      type = emit_.type(widest_items(at.function, lanes), lanes);
-    }
-    set(at.variables[variable] = emit_.variable(type), first);
-  }
-
-  LLVMValueRef get(const Variable& variable, kir::Type type) {
-    LLVMValueRef value = emit_.get(variable);
-    if (variable.type == emit_.type(type.scalar, type.lanes)) return value;
-    return LLVMBuildICmp(emit_, LLVMIntSLT, value, LLVMConstNull(variable.type), "");
-  }
-
-  void set(const Variable& variable, LLVMValueRef value) {
-    emit_.set(variable, LLVMBuildSExtOrBitCast(emit_, value, variable.type, ""));
   }
 
   void fail_if(Activation& at, kir::Value condition) {

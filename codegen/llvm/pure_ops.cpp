@@ -131,7 +131,6 @@ LLVMValueRef lower_pure_op(Emitter& emit, const kir::Instruction& instruction, S
     case Op::convert: return convert(emit, x[0], from, to);
     case Op::zero_extend: return LLVMBuildZExt(emit, x[0], type, "");
     case Op::bitcast: return LLVMBuildBitCast(emit, x[0], type, "");
-    case Op::splat: return emit.splat(x[0], to.lanes);
     case Op::lane_numbers: return emit.sequence(to.lanes, 0, 1, to.scalar);
     case Op::reverse_lanes: return reverse_lanes(emit, x[0]);
     case Op::any: return emit.is_nonzero(emit.mask_bits(x[0]));

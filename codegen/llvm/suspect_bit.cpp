@@ -1,5 +1,6 @@
 #include "codegen/llvm/suspect_bit.h"
 
+#include "codegen/llvm/masks.h"
 #include "codegen/llvm/memory_ops.h"
 
 namespace xetal::codegen::ll {
@@ -20,7 +21,7 @@ void SuspectBit::raise_if(LLVMValueRef condition) {
 
 void SuspectBit::settle() {
   for (LLVMValueRef mask : pending_) {
-    LLVMValueRef bits = emit_.mask_bits(mask);
+    LLVMValueRef bits = emit_.mask_bits(mask_truths(emit_, mask));
     if (lanes_of(mask) > 64) bits = emit_.is_nonzero(bits);
     bits = LLVMBuildZExt(emit_, bits, raised_.type, "");
     emit_.set(raised_, LLVMBuildOr(emit_, emit_.get(raised_), bits, ""));
