@@ -10,6 +10,7 @@ namespace xetal::codegen::ll {
 
 void start() {
   [[maybe_unused]] static const bool started = [] {
+    run_static_constructors();
     LLVMInstallFatalErrorHandler([](const char* reason) { internal_error(std::string("LLVM: ") + reason); });
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();

@@ -10,9 +10,12 @@
 /// What every user of LLVM's C interface needs. Its C++ headers would take ten times as long to compile.
 namespace xetal::codegen::ll {
 
-/// Registers the native target, once, and makes LLVM's fatal errors raise `internal` rather than abort.
-/// Such a failure unwinds through LLVM without its destructors, so what it was working on must be abandoned.
+/// Starts LLVM with the native target, once, and makes LLVM's fatal errors raise `internal` rather than
+/// abort. Such a failure unwinds through LLVM without its destructors, so what it was working on must be
+/// abandoned.
 void start();
+/// The first step of `start`. Before it, LLVM can do no more than name the host.
+void run_static_constructors();
 
 std::string take_message(char* message);
 

@@ -1,0 +1,33 @@
+# The target xetal_llvm: LLVM's static libraries, hidden from drivers and costing nothing until they are used.
+#
+# Their 400 static constructors would double the time that xetal takes to start. So the build links copies of
+# the libraries in which the list of constructors has another name, and codegen/llvm runs it on first use.
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+
+execute_process(
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libnames orcjit passes nativecodegen
+  OUTPUT_VARIABLE llvm_names COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_names UNIX_COMMAND "${llvm_names}")
+
+set(plain_data 1) # SHT_PROGBITS
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/llvm)
+foreach(name IN LISTS llvm_names)
+  set(copy ${PROJECT_BINARY_DIR}/llvm/${name})
+  add_custom_command(OUTPUT ${copy}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --strip-debug --rename-section .init_array=llvm_constructors
+      --set-section-type .init_array=${plain_data} ${LLVM_LIBRARY_DIR}/${name} ${copy}
+    DEPENDS ${LLVM_LIBRARY_DIR}/${name}
+    COMMENT "Deferring the constructors of ${name}")
+  list(APPEND llvm_copies ${copy})
+endforeach()
+add_custom_target(xetal_llvm_copies DEPENDS ${llvm_copies})
+
+add_library(xetal_llvm INTERFACE)
+add_dependencies(xetal_llvm xetal_llvm_copies)
+target_include_directories(xetal_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(xetal_llvm INTERFACE ${llvm_copies} $<TARGET_PROPERTY:LLVMSupport,INTERFACE_LINK_LIBRARIES>)
+# A driver brings its own LLVM, which crashes if it meets a symbol of ours. LLVM names shared libraries, such
+# as Z3, that nothing here calls.
+target_link_options(xetal_llvm INTERFACE
+  LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--gc-sections)
