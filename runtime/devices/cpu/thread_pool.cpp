@@ -4,10 +4,12 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <tuple>
 
 namespace xetal::runtime {
 namespace {
@@ -15,10 +17,15 @@ namespace {
 /// Enough to even out threads of unequal speed, and too few to contend for the counter.
 constexpr int64_t batches_per_thread = 64;
 
+/// Set in a process that was forked after oneTBB had started. It has none of the threads, and may have locks
+/// that they held, so it works alone.
+std::atomic<bool> is_orphaned = false;
+
 }  // namespace
 
 struct ThreadPool::Arena {
   explicit Arena(int threads) : arena(threads) {
+    [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { is_orphaned = true; });
     if (threads > tbb::info::default_concurrency()) {
       extra_threads.emplace(tbb::global_control::max_allowed_parallelism, threads);
     }
@@ -29,11 +36,14 @@ struct ThreadPool::Arena {
 };
 
 ThreadPool::ThreadPool(int threads) : threads_(threads) {}
-ThreadPool::~ThreadPool() = default;
+
+ThreadPool::~ThreadPool() {
+  if (is_orphaned) std::ignore = arena_.release();
+}
 
 void ThreadPool::run(int64_t tasks, const Batch& batch) {
   const auto workers = static_cast<int>(std::min<int64_t>(threads_, tasks));
-  if (workers <= 1) {
+  if (workers <= 1 || is_orphaned) {
     if (tasks > 0) batch(0, 0, tasks);
     return;
   }
