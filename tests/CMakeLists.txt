@@ -5,7 +5,7 @@ foreach(layer lang ir codegen runtime)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_executable(${layer}_tests ${sources})
-    target_link_libraries(${layer}_tests PRIVATE xetal_${layer} GTest::gtest_main)
+    target_link_libraries(${layer}_tests PRIVATE xetal_${layer} GTest::gmock GTest::gtest_main)
     # Compiling a test takes far longer than running it.
     target_compile_options(${layer}_tests PRIVATE -O0)
     add_test(NAME ${layer} COMMAND ${layer}_tests)
