@@ -60,6 +60,12 @@ def test_a_long_group_of_functions_used_before_their_definitions(xetal: Xetal) -
     assert got.lines == ["20000.5", "20001"]
 
 
+def test_a_wide_pattern_of_conditions(xetal: Xetal) -> None:
+    names = ", ".join(f"c{n}" for n in range(20_000))
+    conditions = ", ".join(f"{n} > 3" for n in range(20_000))
+    assert run(xetal, f"({names}) := ({conditions})", "c3 + c4 + c5").lines == ["2"]
+
+
 def test_a_type_that_is_too_deep(xetal: Xetal) -> None:
     boxes = [f"b{n} := e_nclose b{n - 1}" for n in range(1, 5000)]
     assert run(xetal, "b0 := 0", *boxes).code == "too-complex"

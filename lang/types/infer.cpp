@@ -131,9 +131,22 @@ class Inference {
     return store_.compound(Tag::tuple, parts);
   }
 
+  bool is_tuple_of(Type type, uint32_t count) {
+    return store_.tag(type) == Tag::tuple && store_.part_count(type) == count;
+  }
+
   Type part(Expr& expr) {
-    Type whole = store_.resolve(infer(*expr.children[0]));
-    if (store_.tag(whole) != Tag::tuple || store_.part_count(whole) != expr.count) {
+    Expr& source = *expr.children[0];
+    if (source.form == Form::variable && !typing_.bindings[source.binding].scheme.quantified.empty()) {
+      // Instantiating the whole of a generic tuple for each of its parts would take quadratic time.
+      const Type generic = store_.resolve(typing_.bindings[source.binding].scheme.type);
+      if (is_tuple_of(generic, expr.count)) {
+        const Scheme scheme = generalise(store_, store_.part(generic, expr.index), level_);
+        return store_.instantiate(scheme, level_);
+      }
+    }
+    Type whole = store_.resolve(infer(source));
+    if (!is_tuple_of(whole, expr.count)) {
       std::vector<Type> parts(expr.count);
       for (Type& part : parts) part = fresh();
       const Type pattern = store_.compound(Tag::tuple, parts);

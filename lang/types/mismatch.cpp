@@ -164,7 +164,9 @@ void Explainer::note_function(Diagnostic& diagnostic, Typed function) {
     diagnostic.notes.push_back(
         fmt::format("`{}` has type {}", bindings_[head->binding].name,
                     spell_scheme(store_, typing_.bindings[head->binding].scheme.type)));
-  } else if (head->form != Form::lambda) {
+  } else if (function.expr->form == Form::lambda) {
+    diagnostic.notes.push_back("the function has type " + spell_type(store_, function.type));
+  } else {
     label(diagnostic, function);
   }
 }
@@ -173,11 +175,11 @@ void Explainer::application(const Clash& clash, const Expr& call, Typed function
                             std::span<const Typed> arguments) {
   Diagnostic diagnostic = start(clash, call.span);
   for (const Typed& argument : arguments) label(diagnostic, argument);
-  note_function(diagnostic, function);
-  const bool surplus = store_.tag(clash.found) == Tag::function &&
-                       store_.arrows(function.type) < arguments.size() &&
-                       store_.final_result(function.type) == clash.expected;
-  if (surplus) diagnostic.hints.emplace_back(surplus_hint);
+  if (!clash.infinite) {
+    note_function(diagnostic, function);
+    const bool surplus = store_.arrows(function.type) < arguments.size();
+    if (surplus && store_.tag(clash.found) == Tag::function) diagnostic.hints.emplace_back(surplus_hint);
+  }
   raise(std::move(diagnostic), clash);
 }
 
