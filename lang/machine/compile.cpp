@@ -5,11 +5,9 @@
 #include <unordered_set>
 
 #include "lang/machine/application.h"
-#include "lang/machine/function.h"
+#include "lang/machine/constants.h"
 #include "lang/machine/last_use.h"
 #include "lang/machine/module.h"
-#include "lang/values/cells.h"
-#include "lang/values/convert.h"
 
 namespace xetal::machine {
 namespace {
@@ -17,43 +15,6 @@ namespace {
 using core::BindingId;
 using core::Expr;
 using core::Form;
-
-Value value_of(const core::Literal& literal) {
-  if (const auto* whole = std::get_if<int64_t>(&literal)) return Value::integer(*whole).as_literal();
-  if (const auto* real = std::get_if<double>(&literal)) return Value::real(*real).as_literal();
-  if (const auto* text = std::get_if<std::u32string>(&literal)) return make_text(*text);
-  return {};
-}
-
-/// An item of a strand, if it is a number or a boxed string.
-std::optional<Value> literal_item(const Expr& item) {
-  if (item.form == Form::literal) return value_of(item.literal);
-  const bool is_boxed_literal = item.form == Form::apply && item.children[0]->form == Form::builtin &&
-                                item.children[0]->builtin == Builtin::enclose &&
-                                item.children[1]->form == Form::literal;
-  if (is_boxed_literal) return Value::make<Box>(value_of(item.children[1]->literal));
-  return std::nullopt;
-}
-
-/// The value of an expression that can be built once and for all.
-std::optional<Value> constant_value(const Expr& expr) {
-  if (expr.form == Form::literal) return value_of(expr.literal);
-  if (expr.form == Form::array) {
-    std::vector<Value> items;
-    for (const core::ExprPtr& child : expr.children) {
-      std::optional<Value> item = literal_item(*child);
-      if (!item) return std::nullopt;
-      items.push_back(std::move(*item));
-    }
-    return array_of_items(items, {static_cast<int64_t>(items.size())});
-  }
-  const bool has_axes = expr.form == Form::axes;
-  const Expr& function = has_axes ? *expr.children[0] : expr;
-  if (function.form != Form::builtin) return std::nullopt;
-  const auto arity = static_cast<uint32_t>(info(function.builtin).arity);
-  if (arity == 0 || (has_axes && expr.count > arity)) return std::nullopt;
-  return Value::make<BuiltinFunction>(function.builtin, has_axes ? expr.axes : Axes{}, function.result_hint);
-}
 
 Op op_for_dyadic(Builtin builtin) {
   switch (builtin) {
@@ -74,24 +35,6 @@ Op op_for_dyadic(Builtin builtin) {
     case Builtin::logical_and: return Op::logical_and;
     case Builtin::logical_or: return Op::logical_or;
     default: return Op::dyadic;
-  }
-}
-
-void lay_out(const Block& block, std::vector<Instruction>& instructions) {
-  const auto land_here = [&](size_t jump) {
-    instructions[jump].c = Operand::number(static_cast<uint32_t>(instructions.size() - jump - 1));
-  };
-  for (const Step& step : block) {
-    const size_t start = instructions.size();
-    instructions.push_back(step.instruction);
-    if (step.taken.empty()) continue;
-    lay_out(step.not_taken, instructions);
-    const size_t end_of_first = instructions.size();
-    const bool ways_meet = step.instruction.op == Op::jump_if_strict;
-    if (ways_meet) instructions.push_back({.op = Op::jump});
-    land_here(start);
-    lay_out(step.taken, instructions);
-    if (ways_meet) land_here(end_of_first);
   }
 }
 

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <string>
 
 #include "lang/machine/control.h"
 #include "lang/machine/interpreter.h"
 #include "lang/machine/operands.h"
+#include "lang/primitives/scalar.h"
 #include "lang/primitives/scalar_operands.h"
 #include "lang/values/cells.h"
 
@@ -91,7 +93,8 @@ Routine reduce(Interpreter& interpreter, Value function, Value array, ItemHint h
     co_return filled(join_shapes({}, cell_shape_of(array)), identity_of(function, hint, item_type_of(array)));
   }
   if (tally == 1) co_return cell_at(array, 0);
-  if (const std::optional<Builtin> operand = bare_scalar(function, 2); operand && count_of(array) > 0) {
+  if (const std::optional<Builtin> operand = bare_scalar(function, 2)) {
+    if (count_of(array) == 0) co_return run_scalar(*operand, cell_at(array, 0), cell_at(array, 1));
     if (std::optional<Value> result = reduce_with_scalar(*operand, array)) co_return std::move(*result);
   }
   check_item_count(count_of(array));

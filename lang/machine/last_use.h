@@ -1,19 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "lang/machine/code.h"
+#include "lang/machine/block.h"
 
 namespace xetal::machine {
-
-/// Code before it is laid out: a conditional jump holds both of its ways.
-struct Step {
-  Instruction instruction;
-  std::vector<Step> not_taken;
-  std::vector<Step> taken;
-};
-using Block = std::vector<Step>;
 
 /// Marks each operand that is the last use of its register, and adds a `drop` wherever a value dies without
 /// one: a result or a parameter that is never read, or a variable that only the other way of a jump reads.

@@ -54,8 +54,8 @@ bool divide_floored(int64_t left, int64_t right, int64_t& result) {
   if (right == 0 || (right == -1 && left == std::numeric_limits<int64_t>::min())) return false;
   const int64_t remainder = left % right;
   const bool rounded_up = remainder != 0 && (remainder < 0) != (right < 0);
-  if constexpr (B == Builtin::div) return result = left / right - rounded_up, true;
-  return result = rounded_up ? remainder + right : remainder, true;
+  result = B == Builtin::div ? left / right - (rounded_up ? 1 : 0) : remainder + (rounded_up ? right : 0);
+  return true;
 }
 
 template <Builtin B, class T>
