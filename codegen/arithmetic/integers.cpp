@@ -70,7 +70,9 @@ Int constant_power(Bounded base, int64_t exponent) {
 }
 
 /// Squares and multiplies from the top bit down, so that no step exceeds the result.
-Int variable_power(const Schedule& schedule, Bounded base, Bounded exponent) {
+Int variable_power(Schedule schedule, Bounded base, Bounded exponent) {
+  // Powers are often taken right up to the limit, as in 10 ^ 18.
+  schedule.conservative_checks = false;
   Int bits = exponent.value;
   if (exponent.range.high > 63) {
     fail_if(bits > 63 && outside(base, {-1, 1}));
