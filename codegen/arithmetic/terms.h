@@ -114,7 +114,7 @@ void when(Bool condition, std::tuple<Term<types>&...> usual, const auto& rare) {
   }
   [&]<size_t... i>(std::index_sequence<i...>) {
     const kir::Value variables[] = {builder.variable(std::get<i>(usual).in(builder))...};
-    builder.branch(condition.in(builder), [&] {
+    builder.rarely(condition.in(builder), [&] {
       const std::tuple<Term<types>...> replacements = rare();
       (builder.set(variables[i], std::get<i>(replacements).in(builder)), ...);
     });

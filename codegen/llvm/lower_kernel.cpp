@@ -202,7 +202,9 @@ class FunctionLowering {
     suspect_.settle();
     Emitter::Body otherwise;
     if (instruction.blocks.size() > 1) otherwise = [&] { lower_nested(at, instruction.blocks[1]); };
-    emit_.branch(condition, [&] { lower_nested(at, instruction.blocks[0]); }, otherwise);
+    const Emitter::Body then = [&] { lower_nested(at, instruction.blocks[0]); };
+    if (instruction.immediate != 0 && !otherwise) return emit_.rarely(condition, then);
+    emit_.branch(condition, then, otherwise);
   }
 
   void loop(Activation& at, kir::Value self, LLVMValueRef begin, LLVMValueRef end, int64_t step) {

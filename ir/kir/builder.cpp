@@ -48,6 +48,21 @@ struct Builder::State {
     draft.append(op, {}, {index, item}, static_cast<int64_t>(id));
   }
 
+  void branch(Value condition, const Body& then, const Body& otherwise, bool rare) {
+    expect(Op::branch, condition, Scalar::i1);
+    if (const std::optional<int64_t> truth = draft.constant_bits(condition)) {
+      if (const Body& taken = *truth != 0 ? then : otherwise) taken();
+      return;
+    }
+    const Value branch = draft.begin(Op::branch, {}, {condition}, rare);
+    for (const Body* arm : {&then, &otherwise}) {
+      draft.open(branch);
+      if (*arm) (*arm)();
+      draft.close();
+    }
+    draft.end(branch);
+  }
+
   void counted_loop(Op op, Value begin, Value end, int64_t immediate, const IndexedBody& body) {
     expect(op, begin, Scalar::i64);
     expect(op, end, Scalar::i64);
@@ -194,20 +209,10 @@ Value Builder::failed() { return state_->draft.append(Op::failed, {Scalar::i1}, 
 void Builder::barrier() { state_->draft.append(Op::barrier, {}, {}); }
 
 void Builder::branch(Value condition, const Body& then, const Body& otherwise) {
-  state_->expect(Op::branch, condition, Scalar::i1);
-  if (const std::optional<int64_t> truth = constant_bits(condition)) {
-    if (const Body& taken = *truth != 0 ? then : otherwise) taken();
-    return;
-  }
-  Draft& draft = state_->draft;
-  const Value branch = draft.begin(Op::branch, {}, {condition});
-  for (const Body* arm : {&then, &otherwise}) {
-    draft.open(branch);
-    if (*arm) (*arm)();
-    draft.close();
-  }
-  draft.end(branch);
+  state_->branch(condition, then, otherwise, false);
 }
+
+void Builder::rarely(Value condition, const Body& then) { state_->branch(condition, then, nullptr, true); }
 
 void Builder::loop(Value begin, Value end, const IndexedBody& body, int64_t step) {
   state_->counted_loop(Op::loop, begin, end, step, body);

@@ -66,6 +66,8 @@ class Builder {
   void barrier();
   /// With a constant condition, only that arm is called, in the current block.
   void branch(Value condition, const Body& then, const Body& otherwise = nullptr);
+  /// A branch that is seldom taken, which vector code skips when no lane takes it, however short it is.
+  void rarely(Value condition, const Body& then);
   void loop(Value begin, Value end, const IndexedBody& body, int64_t step = 1);
   /// With a width of 1 this is `loop`.
   void lanes(Value begin, Value end, int width, const IndexedBody& body);

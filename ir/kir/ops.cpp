@@ -6,6 +6,7 @@ namespace xetal::kir {
 
 Immediate immediate_of(Op op) {
   if (op == Op::constant) return Immediate::bits;
+  if (op == Op::branch) return Immediate::rarity;
   if (op == Op::variable || op == Op::get || op == Op::set) return Immediate::none;
   if (info(op).rule == Rule::memory) return Immediate::memory;
   const bool counts = op == Op::loop || op == Op::lanes || op == Op::call || op == Op::result;

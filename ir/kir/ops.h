@@ -40,7 +40,7 @@ constexpr const OpInfo& info(Op op) { return op_table[static_cast<size_t>(op)]; 
 constexpr bool is_pure(Op op) { return info(op).rule != Rule::memory && info(op).rule != Rule::control; }
 
 /// What an op's immediate holds.
-enum class Immediate : uint8_t { none, bits, memory, number };
+enum class Immediate : uint8_t { none, bits, memory, number, rarity };
 Immediate immediate_of(Op op);
 
 constexpr bool is_real(Scalar type) { return type == Scalar::f32 || type == Scalar::f64; }

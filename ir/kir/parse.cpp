@@ -211,6 +211,7 @@ class Parser {
     if (is_named && instruction.op != Op::call) instruction.type = type();
     switch (immediate_of(instruction.op)) {
       case Immediate::none: break;
+      case Immediate::rarity: instruction.immediate = tokens_.accept("rare"); break;
       case Immediate::bits: instruction.immediate = literal(instruction.type.scalar); break;
       case Immediate::memory: instruction.immediate = look_up(memories_, "a declared memory"); break;
       case Immediate::number: instruction.immediate = integer(); break;

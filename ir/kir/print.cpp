@@ -82,6 +82,7 @@ class Printer {
     if (type.lanes != 1) text_ += fmt::format("x{}", type.lanes);
     switch (immediate_of(instruction.op)) {
       case Immediate::none: break;
+      case Immediate::rarity: text_ += instruction.immediate != 0 ? " rare" : ""; break;
       case Immediate::bits: text_ += " " + literal(instruction.immediate, type.scalar); break;
       case Immediate::memory: text_ += fmt::format(" @{}", instruction.immediate); break;
       case Immediate::number: text_ += fmt::format(" {}", instruction.immediate); break;

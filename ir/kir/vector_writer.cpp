@@ -100,12 +100,12 @@ void VectorWriter::block(Value parent, const Body& body) {
   draft_.close();
 }
 
-void VectorWriter::branch(Value condition, const Body& then, const Body& otherwise) {
+void VectorWriter::branch(Value condition, const Body& then, const Body& otherwise, bool rare) {
   if (const std::optional<int64_t> truth = draft_.constant_bits(condition)) {
     if (const Body& taken = *truth != 0 ? then : otherwise) taken();
     return;
   }
-  const Value branch = begin(Op::branch, {}, {condition});
+  const Value branch = begin(Op::branch, {}, {condition}, rare);
   block(branch, then);
   if (otherwise) block(branch, otherwise);
   draft_.end(branch);

@@ -48,7 +48,7 @@ class VectorWriter {
   void fail_if_any(Value truths);
   void flush_checks();
 
-  void branch(Value condition, const Body& then, const Body& otherwise = nullptr);
+  void branch(Value condition, const Body& then, const Body& otherwise = nullptr, bool rare = false);
   void loop(Value begin, Value end, int64_t step, const std::function<void(Value index)>& body);
   /// Runs the body again for as long as the i1 variable holds.
   void repeat(Value again, const Body& body);

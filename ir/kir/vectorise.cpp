@@ -144,19 +144,20 @@ class Vectoriser {
   void copy_branch(Value value, const Mask& mask) {
     const std::vector<BlockId>& arms = source_[value].blocks;
     const Value condition = copy_of(source_[value].operands[0]);
+    const bool rare = source_[value].immediate != 0;
     if (!shape(value).diverges) {
       VectorWriter::Body otherwise;
       if (arms.size() == 2) otherwise = [&] { copy_block(arms[1], mask); };
-      return out_.branch(condition, [&] { copy_block(arms[0], mask); }, otherwise);
+      return out_.branch(condition, [&] { copy_block(arms[0], mask); }, otherwise, rare);
     }
-    copy_arm(arms[0], out_.within(mask, condition));
-    if (arms.size() == 2) copy_arm(arms[1], out_.within(mask, out_.op(Op::bit_not, {condition})));
+    copy_arm(arms[0], out_.within(mask, condition), rare);
+    if (arms.size() == 2) copy_arm(arms[1], out_.within(mask, out_.op(Op::bit_not, {condition})), false);
   }
 
-  void copy_arm(BlockId arm, Value lanes) {
+  void copy_arm(BlockId arm, Value lanes, bool rare) {
     const BlockSurvey work = survey(arm);
-    if (work.needs_active_lane || work.cost > max_unguarded_cost) {
-      out_.branch(out_.any(lanes), [&] { copy_block(arm, {lanes}); });
+    if (rare || work.needs_active_lane || work.cost > max_unguarded_cost) {
+      out_.branch(out_.any(lanes), [&] { copy_block(arm, {lanes}); }, nullptr, rare);
     } else {
       copy_block(arm, {.lanes = lanes, .may_be_empty = true});
     }

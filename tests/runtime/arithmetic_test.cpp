@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/kir/text.h"
+#include "ir/kir/vectorise.h"
 #include "lang/numerics/elementary.h"
 #include "lang/numerics/fast.h"
 #include "runtime/devices/accelerator.h"
@@ -380,6 +382,12 @@ TEST_F(Arithmetic, QuotientAndRemainderShareTheirWork) {
   const size_t size = builder.size();
   codegen::write_scalar_op(builder, schedule, ScalarOp::idiv, Item::integer, operands);
   EXPECT_EQ(builder.size(), size);
+}
+
+TEST_F(Arithmetic, VectorsSkipTheLongDivisionUnlessALaneNeedsIt) {
+  const kir::Kernel kernel = write_kernel({ScalarOp::mod, Item::integer, {any}, {exactly(7)}}, schedule);
+  const std::string text = kir::print(kir::vectorise(kir::parse(kir::print(kernel))));
+  EXPECT_LT(text.find("branch rare"), text.find("mul_high_unsigned")) << text;
 }
 
 }  // namespace
