@@ -10,7 +10,7 @@ namespace xetal::core {
 namespace {
 
 /// A train in the middle of a fork copies both sides, so nesting can double the size at each level.
-constexpr size_t max_train_size = 1 << 18;
+constexpr size_t max_train_size = 1 << 16;
 
 /// A note if `function` is a built-in, perhaps with operands, that does not take `given` more arguments.
 std::optional<std::string> arity_note(const Expr& function, int given) {
@@ -52,9 +52,6 @@ ExprPtr Lowerer::dyadic_train(const Node& application) {
 
 ExprPtr Lowerer::expand_train(const Node& train, const Argument& left, const Argument& right) {
   if (open_trains_++ == 0) train_size_ = 0;
-  if (train_size_ > max_train_size) {
-    fail("too-deep", "the trains nested in the middle of these forks expand too far", train.span);
-  }
   const auto side = [&](const Node* element) {
     return [&, element] {
       return apply_element(*element, left, right, left ? "both of its arguments" : "its argument");
@@ -78,6 +75,9 @@ ExprPtr Lowerer::apply_element(const Node& element, const Argument& left, const 
                                const char* role) {
   const Span span = element.span;
   descend(span);
+  if (train_size_ > max_train_size) {
+    fail("too-deep", "the trains nested in the middle of these forks expand too far", span);
+  }
   ExprPtr call;
   if (element.kind == syntax::NodeKind::train) {
     call = expand_train(element, left, right);
