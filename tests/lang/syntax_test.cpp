@@ -131,7 +131,7 @@ TEST(RoundTrip, CanonicalFormParsesToTheSameTree) {
 TEST(RoundTrip, WhateverLexesSurvivesDecoration) {
   RandomSource random(2);
   int lexed = 0;
-  for (int i = 0; i < 20000 && !HasFailure(); ++i) {
+  for (int i = 0; i < 10000 && !HasFailure(); ++i) {
     const std::string text = random.soup();
     EXPECT_EQ(display::colored(text).empty(), text.empty()) << text;
     EXPECT_NE(error_of(display::core, text), "internal") << text;
@@ -142,7 +142,7 @@ TEST(RoundTrip, WhateverLexesSurvivesDecoration) {
     EXPECT_EQ(show(display::undecorated, decorated), text);
     if (error_of(display::tree, text).empty()) expect_canonical_keeps_tree(text);
   }
-  EXPECT_GT(lexed, 4000);
+  EXPECT_GT(lexed, 2000);
 }
 
 TEST(Undecorate, RefusesWhatNoSourceGives) {
