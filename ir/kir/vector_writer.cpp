@@ -30,7 +30,66 @@ Value VectorWriter::steps(Value stride, uint16_t width) {
 Value VectorWriter::any(Value truths) { return op(Op::any, {Scalar::i1}, {&truths, 1}); }
 
 Value VectorWriter::within(const Mask& mask, Value condition) {
-  return mask.lanes ? op(Op::bit_and, {*mask.lanes, condition}) : condition;
+  if (!mask.lanes || implies(condition, *mask.lanes)) return condition;
+  return op(Op::bit_and, {*mask.lanes, condition});
+}
+
+std::pair<Value, Value> VectorWriter::split_conjunction(Value truths) {
+  const Instruction& whole = draft_[truths];
+  for (size_t side = 0; whole.op == Op::bit_and && side < 2; ++side) {
+    const Instruction& part = draft_[whole.operands[side]];
+    if (part.op == Op::splat) return {whole.operands[1 - side], part.operands[0]};
+  }
+  return {truths, integer(1, Scalar::i1)};
+}
+
+bool VectorWriter::is_splat_of(Value truths, bool truth) const {
+  const Instruction& source = draft_[truths];
+  return source.op == Op::splat && source.type.scalar == Scalar::i1 &&
+         draft_.constant_bits(source.operands[0]) == truth;
+}
+
+/// Sees only what `within` made, which has its mask as the first operand.
+bool VectorWriter::implies(Value narrower, Value wider) const {
+  while (narrower != wider && draft_[narrower].op == Op::bit_and) narrower = draft_[narrower].operands[0];
+  return narrower == wider;
+}
+
+/// The masks of both arms of a branch make up the mask of the branch.
+Value VectorWriter::either(Value a, Value b) {
+  if (is_splat_of(a, false)) return b;
+  const Instruction& first = draft_[a];
+  const Instruction& second = draft_[b];
+  if (first.op == Op::bit_and && second.op == Op::bit_and && first.operands[0] == second.operands[0]) {
+    const Instruction& opposite = draft_[second.operands[1]];
+    if (opposite.op == Op::bit_not && opposite.operands[0] == first.operands[1]) return first.operands[0];
+  }
+  return op(Op::bit_or, {a, b});
+}
+
+Value VectorWriter::variable(Value first) {
+  const Value variable = draft_.append(Op::variable, draft_[first].type, {first});
+  contents_[variable] = first;
+  return variable;
+}
+
+Value VectorWriter::get(Value variable) {
+  const auto [entry, is_new] = contents_.try_emplace(variable);
+  if (is_new) entry->second = draft_.append(Op::get, draft_[variable].type, {variable});
+  return entry->second;
+}
+
+void VectorWriter::set(Value variable, Value value) {
+  draft_.append(Op::set, {}, {variable, value});
+  contents_[variable] = value;
+}
+
+void VectorWriter::blend(Value variable, Value value, Value lanes) {
+  const Value old = get(variable);
+  if (old == value) return;
+  if (is_splat_of(value, true)) return set(variable, either(old, lanes));
+  if (is_splat_of(value, false)) return set(variable, op(Op::bit_and, {old, op(Op::bit_not, {lanes})}));
+  set(variable, op(Op::select, {lanes, value, old}));
 }
 
 Value VectorWriter::reverse(Value lanes) {
@@ -95,8 +154,10 @@ Value VectorWriter::begin(Op op, Type type, std::vector<Value> operands, int64_t
 
 void VectorWriter::block(Value parent, const Body& body) {
   draft_.open(parent);
+  contents_.clear();
   body();
   flush_checks();
+  contents_.clear();
   draft_.close();
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <unordered_map>
 
 #include "ir/kir/draft.h"
 
@@ -35,10 +36,14 @@ class VectorWriter {
   Value any(Value truths);
   /// The lanes of the mask in which the condition holds.
   Value within(const Mask& mask, Value condition);
+  /// A vector and a scalar whose conjunction is these truths.
+  std::pair<Value, Value> split_conjunction(Value truths);
 
-  Value variable(Value first) { return draft_.append(Op::variable, draft_[first].type, {first}); }
-  Value get(Value variable) { return draft_.append(Op::get, draft_[variable].type, {variable}); }
-  void set(Value variable, Value value) { draft_.append(Op::set, {}, {variable, value}); }
+  Value variable(Value first);
+  Value get(Value variable);
+  void set(Value variable, Value value);
+  /// Sets the variable in these lanes only.
+  void blend(Value variable, Value value, Value lanes);
 
   /// A scalar index is that of lane 0, and the lanes after it go up in memory, or down if `reversed`.
   Value load(int64_t memory, Type type, Value index, bool reversed, const Mask& mask);
@@ -56,12 +61,18 @@ class VectorWriter {
  private:
   Value begin(Op op, Type type, std::vector<Value> operands, int64_t immediate = 0);
   void block(Value parent, const Body& body);
+  bool is_splat_of(Value truths, bool truth) const;
+  bool implies(Value narrower, Value wider) const;
+  Value either(Value a, Value b);
   Value reverse(Value lanes);
   Mask reverse(Mask mask);
 
   Draft draft_;
   BlockId body_;
   std::optional<Value> failing_lanes_;
+  /// What variables hold, as far as the code since the last control flow shows. Arms that run under masks are
+  /// straight code, so this lets the masks that they build up cancel.
+  std::unordered_map<Value, Value> contents_;
 };
 
 }  // namespace xetal::kir

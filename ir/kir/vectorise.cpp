@@ -122,8 +122,8 @@ class Vectoriser {
 
   void copy_set(Value set, const Mask& mask) {
     const Value variable = source_[set].operands[0];
-    Value value = held_by(variable, source_[set].operands[1]);
-    if (shape(set).blends) value = out_.op(Op::select, {*mask.lanes, value, out_.get(copy_of(variable))});
+    const Value value = held_by(variable, source_[set].operands[1]);
+    if (shape(set).blends) return out_.blend(copy_of(variable), value, *mask.lanes);
     out_.set(copy_of(variable), value);
   }
 
@@ -196,9 +196,11 @@ class Vectoriser {
     out_.repeat(again, [&] {
       const Mask turn = {out_.get(active)};
       copy_block(body, turn);
-      const Value staying = out_.within(turn, out_.get(condition));
+      // A part of the condition that is uniform, such as a poll of the suspect bit, stays out of the mask.
+      const auto [in_lane, in_all] = out_.split_conjunction(out_.get(condition));
+      const Value staying = out_.within(turn, in_lane);
       out_.set(active, staying);
-      out_.set(again, out_.any(staying));
+      out_.set(again, out_.op(Op::bit_and, {out_.any(staying), in_all}));
     });
   }
 

@@ -313,7 +313,7 @@ TEST_F(KirVectorise, BlendsOnlyWhatOutlivesADivergentLoop) {
     });
     store(out, i, get(result));
   });
-  EXPECT_EQ(count(kernel, Op::select), 2) << print(kernel);  // For `result` and `again`.
+  EXPECT_EQ(count(kernel, Op::select), 1) << print(kernel);  // For `result`.
   EXPECT_EQ(LaneInterpreter(kernel, {{1, 2, 4, 10, 30, 9, 3, 99}, std::vector<int64_t>(8)}, {9}).memories[1],
             std::vector<int64_t>({3, 2, 1, 0, 0, 1, 2, 0}));
 }
