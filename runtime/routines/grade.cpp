@@ -130,15 +130,14 @@ void select_least(const Item* items, int64_t cells, int64_t count, int64_t* resu
   using Candidate = std::pair<uint64_t, int64_t>;
   std::vector<Candidate> best;
   for (int64_t i = 0; i < count; ++i) best.emplace_back(key_of(items[i]), i + 1);
-  uint64_t worst = std::max_element(best.begin(), best.end())->first;
+  Item worst = items[std::max_element(best.begin(), best.end())->second - 1];
   for (int64_t i = count; i < cells; ++i) {
-    const uint64_t key = key_of(items[i]);
-    if (key >= worst) continue;
-    best.emplace_back(key, i + 1);
+    if (items[i] >= worst) continue;  // A NaN on either side makes a candidate, which its key then ranks.
+    best.emplace_back(key_of(items[i]), i + 1);
     if (std::ssize(best) < 2 * count) continue;
     std::nth_element(best.begin(), best.begin() + count - 1, best.end());
     best.resize(count);
-    worst = best.back().first;
+    worst = items[best.back().second - 1];
   }
   std::sort(best.begin(), best.end());
   for (int64_t i = 0; i < count; ++i) result[i] = best[i].second;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -20,7 +21,7 @@ uint64_t key_of(Item item) {
     const auto bits = std::bit_cast<int64_t>(double{item});
     const uint64_t magnitude = bits & ~sign;
     const uint64_t negative = bits >> 63;
-    return item != item ? ~uint64_t{0} : sign + ((magnitude ^ negative) - negative);
+    return std::isnan(item) ? ~uint64_t{0} : sign + ((magnitude ^ negative) - negative);
   }
 }
 

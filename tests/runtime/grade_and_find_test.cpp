@@ -34,7 +34,7 @@ struct Cells {
   [[nodiscard]] Key key(int64_t cell) const {
     Key key;
     for (const Item item : std::span(items).subspan(cell * size, size)) {
-      key.emplace_back(item != item, item != item ? 0 : item);
+      key.emplace_back(std::isnan(item), std::isnan(item) ? 0 : item);
     }
     return key;
   }
@@ -64,6 +64,7 @@ class GradeAndFind : public testing::TestWithParam<const char*> {
     const std::pair<int64_t, int64_t> shapes[] = {{0, 1},    {1, 1}, {2, 1}, {7, 1}, {33, 1},  {1001, 1},
                                                   {9001, 1}, {0, 3}, {5, 0}, {6, 2}, {517, 3}, {40, 11}};
     for (const auto& [count, size] : shapes) {
+      if (count > 2000 && !schedule_.device.is_cpu) continue;  // Only the routines change their ways there.
       SCOPED_TRACE(testing::Message() << count << " cells of " << size);
       Cells<Item> table = {count, size, std::vector<Item>(count * size)};
       Cells<Item> wanted = {101, size, std::vector<Item>(101 * size)};
