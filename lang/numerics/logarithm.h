@@ -99,7 +99,7 @@ Real special_power(Real x, Real y, Real usual) {
   const auto whole = floor(y) == y;
   const auto odd = whole && floor(0.5 * y) != 0.5 * y;
   const Real power = select(odd, times_sign_of(magnitude, x), magnitude);
-  const auto undefined = x != x || y != y || (x < 0.0 && finite && !whole);
+  const auto undefined = is_nan(x) || is_nan(y) || (x < 0.0 && finite && !whole);
   return select(x == 1.0 || y == 0.0, Real(1.0), select(undefined, Real(not_a_number), power));
 }
 
@@ -108,7 +108,7 @@ Real general_power(Real x, Real y, Products products) {
   // Beyond these exponents every base but 1 is out of range anyway.
   const Pair<Real> logarithm = multiply(precise_log(abs(x), products), clamped(y, -0x1p70, 0x1p70), products);
   Real result = rounded_exp(scaled_exp_of_pair(logarithm), logarithm.high);
-  when(!is_positive_and_finite(x) || y != y, result, [&] { return special_power(x, y, result); });
+  when(!is_positive_and_finite(x) || is_nan(y), result, [&] { return special_power(x, y, result); });
   return result;
 }
 

@@ -152,6 +152,8 @@ auto small_to_real(auto n) { return from_bits(n + std::bit_cast<int64_t>(shifter
 /// For n from -1022 to 1023.
 auto power_of_two(auto n) { return from_bits((n + 1023) << 52); }
 
+auto is_nan(auto x) { return !(abs(x) <= infinity); }
+
 /// Keeps a NaN.
 template <class Real>
 Real at_most(Real x, double limit) {

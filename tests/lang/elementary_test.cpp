@@ -82,9 +82,7 @@ struct Function {
   double reach;  ///< Most of the function's changes happen below this.
 };
 
-void PrintTo(const Function& function, std::ostream* out) {
-  *out << function.name;
-}  // NOLINT: GoogleTest's name
+std::ostream& operator<<(std::ostream& out, const Function& function) { return out << function.name; }
 
 class Elementary : public testing::TestWithParam<Function> {};
 
