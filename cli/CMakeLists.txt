@@ -3,6 +3,8 @@ find_package(CLI11 REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(xetal ${sources})
 target_link_libraries(xetal PRIVATE xetal_runtime CLI11::CLI11)
+# At a fixed address, the tables of the static LLVM need no relocation at start-up.
+target_link_options(xetal PRIVATE -no-pie)
 set_source_files_properties(options.cpp PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS
@@ -15,4 +17,4 @@ install(TARGETS xetal)
 install(FILES $<TARGET_FILE_DIR:xetal>/x_etal TYPE BIN)
 
 # Until every layer is implemented, the commands that are complete can still be linked and used.
-target_link_options(xetal PRIVATE -no-pie LINKER:--warn-unresolved-symbols)
+target_link_options(xetal PRIVATE LINKER:--warn-unresolved-symbols)
