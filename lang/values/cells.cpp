@@ -263,7 +263,8 @@ Value permute_axes(Value array, std::span<const int64_t> sources) {
   const int64_t length = extents.back();
   const int64_t step = strides.back();
   const int64_t rows = from.count() / length;
-  Odometer row(std::span(extents).first(extents.size() - 1), strides);
+  extents.pop_back();
+  Odometer row(extents, strides);
   Value result = Array::make(from.type(), std::move(shape));
   visit_item_type(from.type(), [&]<class T>(std::type_identity<T>) {
     const T* in = from.items<T>().data();
