@@ -56,8 +56,9 @@ std::string mark_row(const Mark& mark, const SourceMap& sources) {
   const std::string_view line = sources.line(mark.span.file, mark.at.line);
   const auto line_start = static_cast<size_t>(line.data() - sources.text(mark.span.file).data());
   const size_t begin = std::min(mark.span.begin - line_start, line.size());
-  std::string_view covered = line.substr(begin, mark.span.end - mark.span.begin);
-  if (covered.ends_with('\r')) covered.remove_suffix(1);
+  const std::string_view rest = line.substr(begin);
+  const size_t shown = rest.find_last_not_of(" \t\r") + 1;
+  const std::string_view covered = rest.substr(0, std::min<size_t>(shown, mark.span.end - mark.span.begin));
 
   std::string row(display_width(line.substr(0, begin)), ' ');
   row.append(std::max<size_t>(1, display_width(covered)), mark.label ? '-' : '^');
