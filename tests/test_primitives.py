@@ -89,7 +89,8 @@ def test_no_argument_crashes_a_pure_builtin(xetal: Xetal) -> None:
     source = [
         f"odd := {' c_at '.join(thunks)}",
         "u:g_et := { box -> (d_isclose box)_ @ }",
-        "u:f_aults := { f_ -> '{ @ -> 0 l_eft f_ormat f_ @ } []T_RAP '{ e -> []R_ECOVER \"internal\" m_atch []E_CODE e } }",
+        'u:i_sFault := { e -> []R_ECOVER "internal" m_atch []E_CODE e }',
+        "u:f_aults := { f_ -> '{ @ -> 0 l_eft f_ormat f_ @ } []T_RAP 'u:i_sFault }",
     ]
     for name, arity in calls:
         call = f"{name} u:g_et y" if arity == 1 else f"(u:g_et x) {name} u:g_et y"
