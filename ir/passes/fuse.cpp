@@ -1,0 +1,585 @@
+// Works from the results back to the inputs, so that a node is placed when all of its uses are known.
+//
+// Note: paths. Two reads of a node are the same read when one kernel makes both at the same position. A path
+// stands for that position: it is a hash of the views and loops between the kernel's own loop and the read.
+
+#include "ir/passes/fuse.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/passes/cost.h"
+#include "ir/passes/patterns.h"
+#include "ir/xir/facts.h"
+#include "ir/xir/hash.h"
+
+namespace xetal::xir {
+namespace {
+
+constexpr uint64_t own_path = 1;
+constexpr uint64_t own_row = 2;
+
+constexpr size_t max_kernel_nodes = 250;
+constexpr double max_kernel_code = 1500;
+constexpr double max_repeated_code = 128;
+constexpr double launch_work = 2000;
+/// A scalar this cheap is recomputed by each task rather than stored by a kernel of its own.
+constexpr double max_inlined_scalar_work = 48;
+/// Rows shorter than this do not fill vectors, and longer ones leave the cache.
+constexpr Interval row_lengths = {32, 16384};
+
+/// The work of storing and loading one item, which grows as the array outgrows each cache.
+double storage_work(int64_t items) { return items <= (1 << 17) ? 8 : items <= (1 << 22) ? 48 : 200; }
+
+uint64_t mix_list(uint64_t state, const std::vector<int64_t>& words) {
+  return std::accumulate(words.begin(), words.end(), mix(state, words.size()), mix);
+}
+
+struct Use {
+  uint32_t group = 0;
+  uint64_t path = own_path;
+  uint64_t row = 0;     ///< The path of the leading axes, if the last is a loop of its own.
+  double visits = 0;    ///< Items computed.
+  double copies = 1;    ///< Times that the code is written.
+  bool covers = true;   ///< Every item is visited.
+  bool nested = false;  ///< Inside a loop or branch of the kernel's body.
+
+  [[nodiscard]] Use through(uint64_t step) const {
+    Use next = *this;
+    next.path = mix(path, step);
+    next.row = 0;
+    return next;
+  }
+};
+
+/// What it takes to compute one item, were everything upstream inlined.
+struct Cone {
+  double work = 0;
+  double code = 0;
+  bool touches_memory = false;  ///< Loads, or may fail.
+};
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const FusionRules& rules)
+      : graph_(graph), rules_(rules), uses_(graph.size()), cones_(graph.size()), must_store_(graph.size()) {
+    fusion_.placement.resize(graph.size());
+    fusion_.siblings.resize(graph.size());
+    fusion_.users.resize(graph.size());
+  }
+
+  Fusion run() {
+    measure();
+    if (rules_.in_region) new_group(GroupKind::items, {}, 0);
+    for (const NodeId result : graph_.results) {
+      ++fusion_.users[result];
+      if (rules_.in_region) {
+        add_use(result, own_use(0, result));
+      } else if (graph_[result].items() > 0) {
+        must_store_[same_items_as(graph_, result)] = true;
+      }
+    }
+    for (NodeId id = graph_.size(); id-- > 0;) {
+      if (graph_[id].op != Op::part) place(id);
+    }
+    order_groups();
+    return std::move(fusion_);
+  }
+
+ private:
+  struct Room {
+    int stage;  ///< Groups run from the highest stage down to 0.
+    double code = 0;
+    int arguments = 0;
+  };
+
+  void measure() {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const Node& node = graph_[id];
+      const bool is_leaf = node.op == Op::input || (!rules_.in_region && kind_of(node) != GroupKind::items);
+      Cone& cone = cones_[id] = {.touches_memory = is_leaf || node.can_fail};
+      for (const NodeId operand : node.operands) {
+        ++fusion_.users[operand];
+        cone.work += cones_[operand].work;
+        cone.code += cones_[operand].code;
+        cone.touches_memory |= cones_[operand].touches_memory;
+      }
+      if (node.op == Op::reduce || node.op == Op::scan) cone.work *= static_cast<double>(fold_length(node));
+      if (node.op == Op::reduce) cone.code *= unrolled_copies(node);
+      cone.work = is_leaf ? 1 : std::min(1e12, cone.work + item_work(graph_, node));
+      cone.code = is_leaf ? 1 : std::min(1e12, cone.code + item_code(graph_, node, rules_.in_region));
+      if (may_not_end(node)) last_unbounded_ = id;
+    }
+  }
+
+  [[nodiscard]] int64_t fold_length(const Node& fold) const {
+    return graph_[fold.operands[0]].shape[fold.number];
+  }
+
+  [[nodiscard]] double unrolled_copies(const Node& reduce) const {
+    return is_unrolled(graph_, reduce, rules_.in_region) ? static_cast<double>(fold_length(reduce)) : 1;
+  }
+
+  [[nodiscard]] static bool has_scalar_cells(const Node& node) {
+    if (node.op != Op::cells) return false;
+    const Graph& region = *node.regions[0];
+    return std::ranges::all_of(region.results, [&](NodeId result) { return region[result].rank() == 0; });
+  }
+
+  [[nodiscard]] GroupKind kind_of_reduce(const Node& node) const {
+    const std::optional<Product> product = match_product(graph_, node);
+    if (product && product->rows >= 4 && product->depth > 8 && product->columns >= 16)
+      return GroupKind::product;
+    const bool is_long = rules_.is_cpu ? fold_length(node) >= 32768 && node.items() < 32
+                                       : fold_length(node) >= 512 && node.items() < 4096;
+    return is_long && can_regroup(node, rules_) ? GroupKind::reduction : GroupKind::items;
+  }
+
+  /// Any kind but `items` is always stored.
+  [[nodiscard]] GroupKind kind_of(const Node& node) const {
+    if (has_parts(node.op) && node.op != Op::steps)
+      return has_scalar_cells(node) ? GroupKind::items : GroupKind::cells;
+    if (rules_.in_region) return GroupKind::items;
+    switch (node.op) {
+      case Op::reduce: return kind_of_reduce(node);
+      case Op::scan: {
+        const bool may_overflow_anywhere =
+            node.scalar == ScalarOp::mul && node.can_fail && !rules_.conservative_checks;
+        return scans_in_one_pass(node, rules_.regroups_floats) && !may_overflow_anywhere ? GroupKind::scan
+                                                                                         : GroupKind::items;
+      }
+      case Op::scatter: return GroupKind::scatter;
+      case Op::replicate: return GroupKind::replicate;
+      case Op::grade:
+      case Op::find: return GroupKind::routine;
+      case Op::steps: return GroupKind::steps;
+      default: return GroupKind::items;
+    }
+  }
+
+  // ---- Uses ----
+
+  [[nodiscard]] static bool is_free(const Node& node) {
+    return node.op == Op::constant || node.op == Op::iota;
+  }
+
+  [[nodiscard]] bool has_rows(const Shape& shape) const {
+    return rules_.is_cpu && !rules_.in_region && shape.size() >= 2 && row_lengths.contains(shape.back());
+  }
+
+  /// The read by which a group computes all of a node.
+  [[nodiscard]] Use own_use(uint32_t group, NodeId id) const {
+    const Node& node = graph_[id];
+    Use use{.group = group, .visits = static_cast<double>(node.items())};
+    if (rules_.in_region && node.items() > max_register_items) use.path = mix(own_path, id);
+    if (has_rows(node.shape) && fusion_.groups[group].kind == GroupKind::items) use.row = own_row;
+    return use;
+  }
+
+  void add_use(NodeId id, Use use) {
+    if (graph_[id].items() == 0) return;
+    if (graph_[id].rank() == 0) {
+      use.path = own_path;
+      use.copies = 1;
+    }
+    bool is_known_to_group = false;
+    for (Use& other : uses_[id]) {
+      is_known_to_group |= other.group == use.group;
+      if (other.group != use.group || other.path != use.path) continue;
+      other.visits = std::max(other.visits, use.visits);
+      other.covers |= use.covers;
+      other.nested |= use.nested;
+      return;
+    }
+    if (!is_known_to_group && !is_free(graph_[id])) ++rooms_[use.group].arguments;
+    uses_[id].push_back(use);
+  }
+
+  /// A read from inside a region, of which nothing is known.
+  void add_captured_use(NodeId id, NodeId user, const Use& use) {
+    // A native function can be handed a buffer, but not the code for an item.
+    if (!rules_.in_region && graph_[id].rank() > 0 && holds(graph_[user], Op::call))
+      return add_stored_use(id, user, use);
+    Use inner = use.through(mix(user, id));
+    inner.nested = true;
+    if (graph_[id].rank() > 0) {
+      inner.visits = 16 * use.visits * static_cast<double>(graph_[id].items());
+      inner.copies *= 4;
+      inner.covers = false;
+    }
+    add_use(id, inner);
+  }
+
+  void add_stored_use(NodeId id, NodeId user, const Use& use) {
+    if (graph_[id].items() == 0) return;
+    id = same_items_as(graph_, id);
+    must_store_[id] = true;
+    Use inner = use.through(user);
+    inner.nested = true;
+    add_use(id, inner);
+  }
+
+  void pass_through_view(const Node& view, const Use& use) {
+    const NodeId source = view.operands[0];
+    uint64_t step = mix_list(0, view.shape);
+    for (const AxisMap& map : view.axes) step = mix_list(mix(mix(step, map.offset), map.wraps), map.strides);
+    Use next = use.through(step);
+    next.covers &= view_covers(view, graph_[source].shape);
+    next.nested |= graph_[source].rank() == 0;
+    if (use.row != 0 && spreads_along_rows(graph_, view)) {
+      next.path = use.row;
+      next.visits /= static_cast<double>(view.shape.back());
+      next.nested = true;
+      fusion_.groups[use.group].keeps_rows |= use.row == own_row;
+    }
+    add_use(source, next);
+  }
+
+  void pass_through_fold(NodeId id, const Use& use) {
+    const Node& fold = graph_[id];
+    const Node& source = graph_[fold.operands[0]];
+    const bool is_alone = use.nested || fold.op == Op::scan || !fold.regions.empty();
+    Use next = use.through(mix_list(mix(fold.number, is_alone ? id : 0), source.shape));
+    if (!is_alone && uses_[id].size() == 1) fusion_.siblings[id] = mix(next.path, use.group);
+    next.visits *= static_cast<double>(fold_length(fold));
+    next.nested = true;
+    if (fold.op == Op::reduce) {
+      next.copies *= unrolled_copies(fold);
+      if (has_rows(source.shape) && fold.number + 1 == std::ssize(source.shape)) next.row = use.path;
+    }
+    // On a GPU one work-item does all of such a fold, and should do no more than fold.
+    const bool is_serial = !rules_.is_cpu && !rules_.in_region &&
+                           fusion_.groups[use.group].kind == GroupKind::items && fold.items() < 64 &&
+                           fold_length(fold) >= 4096;
+    if (is_serial) next.visits *= 64;
+    add_use(fold.operands[0], next);
+    for (size_t i = 1; i < fold.operands.size(); ++i) add_captured_use(fold.operands[i], id, next);
+  }
+
+  void pass_into_regions(NodeId id, const Use& use) {
+    const Node& node = graph_[id];
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      const NodeId operand = node.operands[i];
+      const bool is_state = i < node.count && node.op != Op::branch && node.op != Op::cells;
+      if (node.op == Op::cells && i < node.count && graph_[operand].shape == node.shape) {
+        add_use(operand, use);
+      } else if (is_state || node.op == Op::recurse) {
+        Use once = use.through(mix(id, i));
+        once.visits *= static_cast<double>(graph_[operand].items());
+        once.nested = true;
+        add_use(operand, once);
+      } else if (node.op == Op::steps && graph_[operand].op != Op::argument) {
+        add_stored_use(operand, id, use);
+      } else {
+        add_captured_use(operand, id, use);
+      }
+    }
+  }
+
+  /// Turns a use of a node that is computed there into uses of its operands.
+  void pass_on(NodeId id, const Use& use) {
+    const Node& node = graph_[id];
+    switch (node.op) {
+      case Op::view: return pass_through_view(node, use);
+      case Op::reduce:
+      case Op::scan: return pass_through_fold(id, use);
+      case Op::reshape: {
+        Use next = use.through(mix_list(1, node.shape));
+        next.covers &= node.items() >= graph_[node.operands[0]].items();
+        return add_use(node.operands[0], next);
+      }
+      case Op::concat:
+        for (size_t i = 0; i < node.operands.size(); ++i) {
+          Use next = use.through(mix(id, i));
+          next.visits *=
+              static_cast<double>(graph_[node.operands[i]].items()) / static_cast<double>(node.items());
+          next.nested = true;
+          // Pieces that run in branches cannot share a loop, as they can in a kernel of their own.
+          if (graph_[same_items_as(graph_, node.operands[i])].op == Op::reduce &&
+              cones_[node.operands[i]].work > 256) {
+            must_store_[same_items_as(graph_, node.operands[i])] = true;
+          }
+          add_use(node.operands[i], next);
+        }
+        return;
+      case Op::gather: {
+        Use next = use.through(id);
+        add_use(node.operands[1], node.shape == graph_[node.operands[1]].shape ? use : next.through(0));
+        next.covers = false;
+        next.nested = true;
+        return add_use(node.operands[0], next);
+      }
+      default:
+        if (has_parts(node.op)) return pass_into_regions(id, use);
+        for (const NodeId operand : node.operands) {
+          Use next = use;
+          next.nested |= graph_[operand].rank() < node.rank();
+          add_use(operand, next);
+        }
+    }
+  }
+
+  /// As `pass_on`, for a node that has a generator of its own.
+  void pass_on_from_generator(NodeId id, const Use& use) {
+    const Node& node = graph_[id];
+    const auto read = [&](NodeId operand, double visits) {
+      Use next = use.through(operand);
+      next.visits = visits;
+      next.nested = true;
+      add_use(operand, next);
+    };
+    const auto read_all = [&](NodeId operand, double times) {
+      read(operand, times * static_cast<double>(graph_[operand].items()));
+    };
+    switch (fusion_.groups[use.group].kind) {
+      case GroupKind::product: {
+        const Product product = *match_product(graph_, node);
+        const double tiles = rules_.is_cpu ? 1 : 8;
+        read(product.by_row, tiles * static_cast<double>(product.rows * product.depth));
+        read(product.by_column, tiles * static_cast<double>(product.depth * product.columns));
+        checked_elsewhere_.push_back(product.pairs);
+        return;
+      }
+      case GroupKind::scan: return read_all(node.operands[0], 2);
+      case GroupKind::replicate:
+        read_all(node.operands[0], 2);
+        // Each block stops at its last kept item.
+        return add_use(node.operands[1],
+                       {use.group, mix(use.path, id), 0,
+                        static_cast<double>(graph_[node.operands[1]].items()), 1, false, true});
+      case GroupKind::scatter:
+        read_all(node.operands[0], 1);
+        // The array may be overwritten in place, so the rest must be known, and checked, before that starts.
+        for (const NodeId operand : {node.operands[1], node.operands[2]}) {
+          const Node& read_node = graph_[operand];
+          const bool is_repeated = read_node.op == Op::view && same_items_as(graph_, operand) == operand &&
+                                   graph_[read_node.operands[0]].items() < read_node.items() &&
+                                   read_node.operands[0] != node.operands[0];
+          if (cones_[operand].touches_memory) {
+            must_store_[is_repeated ? read_node.operands[0] : same_items_as(graph_, operand)] = true;
+          }
+          read_all(operand, 1);
+        }
+        return;
+      case GroupKind::routine:
+        for (const NodeId operand : node.operands) add_stored_use(operand, id, use);
+        return;
+      default: return pass_on(id, use);
+    }
+  }
+
+  // ---- Placement ----
+
+  /// The uses of a node with parts are those of its parts.
+  std::vector<NodeId> gather_uses(NodeId id) {
+    if (!has_parts(graph_[id].op)) return {id};
+    std::vector<NodeId> parts;
+    for (const NodeId part : graph_.parts(id)) {
+      if (uses_[part].empty() && !must_store_[part] && has_scalar_cells(graph_[id])) continue;
+      parts.push_back(part);
+      must_store_[id] = must_store_[id] || must_store_[part];
+      for (const Use& use : uses_[part]) add_use(id, use);
+    }
+    return parts;
+  }
+
+  [[nodiscard]] bool has_room(uint32_t group, NodeId id) const {
+    const Room& room = rooms_[group];
+    return rules_.in_region || (fusion_.groups[group].members.size() < max_kernel_nodes &&
+                                room.code + item_code(graph_, graph_[id], false) <= max_kernel_code &&
+                                room.arguments + std::ssize(graph_[id].operands) <= rules_.max_arguments);
+  }
+
+  [[nodiscard]] bool is_worth_storing(NodeId id) const {
+    const Node& node = graph_[id];
+    if (node.op == Op::view || node.op == Op::reshape) return false;
+    double visits = 0;
+    double copies = 0;
+    for (const Use& use : uses_[id]) {
+      visits += use.visits;
+      copies += use.copies;
+    }
+    // Regrouped differently in two places, one value would have two sets of bits.
+    if (node.op == Op::reduce && uses_[id].size() > 1 && !is_unrolled(graph_, node, rules_.in_region))
+      return true;
+    if ((copies - 1) * cones_[id].code > max_repeated_code) return true;
+    if (node.rank() == 0 && cones_[id].work <= max_inlined_scalar_work) return false;
+    const auto items = static_cast<double>(node.items());
+    return (visits - items) * (cones_[id].work - 1) >
+           items * storage_work(node.items()) + (rules_.in_region ? 0 : launch_work);
+  }
+
+  /// Whether several loops along one row of one kernel read a node that is too dear to compute in each.
+  [[nodiscard]] bool suits_row_memory(NodeId id) const {
+    const std::vector<Use>& uses = uses_[id];
+    return uses.size() > 1 && graph_[id].op == Op::map && cones_[id].work >= 12 && uses[0].row != 0 &&
+           std::ranges::all_of(
+               uses, [&](const Use& use) { return use.group == uses[0].group && use.row == uses[0].row; });
+  }
+
+  void compute_at(NodeId id, const Use& use) {
+    const Node& node = graph_[id];
+    Group& group = fusion_.groups[use.group];
+    group.work += use.visits * item_work(graph_, node);
+    if (group.members.empty() || group.members.back() != id) group.members.push_back(id);
+    rooms_[use.group].code += use.copies * item_code(graph_, node, rules_.in_region);
+    if (fusion_.placement[id] == Placement::stored) return pass_on_from_generator(id, use);
+    pass_on(id, use);
+  }
+
+  /// A node that is computed where it is read is not an argument there after all.
+  void release_arguments(NodeId id) {
+    for (size_t i = 0; i < uses_[id].size() && !is_free(graph_[id]); ++i) {
+      const auto earlier = std::span(uses_[id]).first(i);
+      if (std::ranges::count(earlier, uses_[id][i].group, &Use::group) == 0)
+        --rooms_[uses_[id][i].group].arguments;
+    }
+  }
+
+  void record_reads(NodeId id, std::optional<uint32_t> writer) {
+    for (const Use& use : uses_[id]) {
+      Group& group = fusion_.groups[use.group];
+      if (use.group == writer) continue;
+      group.work += use.visits * std::min(16.0, storage_work(graph_[id].items()) / 2);
+      if (group.reads.empty() || group.reads.back() != id) group.reads.push_back(id);
+    }
+  }
+
+  uint32_t new_group(GroupKind kind, Shape shape, int stage) {
+    fusion_.groups.push_back({kind, std::move(shape)});
+    rooms_.push_back({stage});
+    return static_cast<uint32_t>(rooms_.size() - 1);
+  }
+
+  [[nodiscard]] bool can_join(uint32_t number, GroupKind kind, NodeId id) const {
+    const Group& group = fusion_.groups[number];
+    const Node& node = graph_[id];
+    if (group.kind != kind || group.shape != node.shape || !has_room(number, id)) return false;
+    if (kind != GroupKind::reduction) return kind == GroupKind::items;
+    const Node& first = graph_[group.stores[0]];
+    return first.number == node.number && fold_length(first) == fold_length(node);
+  }
+
+  uint32_t group_at_stage(int stage, GroupKind kind, NodeId id) {
+    if (rules_.in_region) return 0;
+    for (auto number = static_cast<uint32_t>(rooms_.size()); number-- > 0;) {
+      if (rooms_[number].stage == stage && can_join(number, kind, id)) return number;
+    }
+    return new_group(kind, graph_[id].shape, stage);
+  }
+
+  /// The first kernel that reads the node, if that reads each item only where it would store it; otherwise
+  /// one that runs before all its readers.
+  uint32_t group_to_store(NodeId id, GroupKind kind) {
+    const std::vector<Use>& uses = uses_[id];
+    if (uses.empty() || rules_.in_region) return group_at_stage(0, kind, id);
+    const uint32_t first =
+        std::ranges::max(uses, {}, [&](const Use& use) { return rooms_[use.group].stage; }).group;
+    const bool reads_in_step = std::ranges::all_of(uses, [&](const Use& use) {
+      return use.group == first ? use.path == own_path && !use.nested
+                                : rooms_[use.group].stage < rooms_[first].stage;
+    });
+    if (reads_in_step && kind == GroupKind::items && can_join(first, kind, id)) return first;
+    return group_at_stage(rooms_[first].stage + 1, kind, id);
+  }
+
+  void store(NodeId id, GroupKind kind, const std::vector<NodeId>& values) {
+    const uint32_t number = group_to_store(id, kind);
+    fusion_.placement[id] = Placement::stored;
+    for (const NodeId value : values) {
+      fusion_.placement[value] = Placement::stored;
+      fusion_.groups[number].stores.push_back(value);
+      fusion_.groups[number].work += 16 * static_cast<double>(graph_[value].items());
+      ++rooms_[number].arguments;
+      record_reads(value, number);
+    }
+    if (values.empty()) fusion_.groups[number].checks.push_back(id);
+    uses_[id] = {own_use(number, id)};
+    compute_at(id, uses_[id][0]);
+  }
+
+  [[nodiscard]] bool is_unmet_obligation(NodeId id) const {
+    if (!graph_[id].can_fail || std::ranges::count(checked_elsewhere_, id) > 0) return false;
+    // A failure must be seen before a loop starts that its garbage could keep going.
+    return (rules_.in_region && id < last_unbounded_) || std::ranges::none_of(uses_[id], &Use::covers);
+  }
+
+  void place(NodeId id) {
+    const Node& node = graph_[id];
+    const std::vector<NodeId> values = gather_uses(id);
+    const bool needs_check = is_unmet_obligation(id);
+    if (uses_[id].empty() && !must_store_[id] && !needs_check) return;
+    if (node.op == Op::input || (is_input(node.op) && !must_store_[id])) {
+      fusion_.placement[id] = node.op == Op::input ? Placement::stored : Placement::inlined;
+      return record_reads(id, std::nullopt);
+    }
+
+    const GroupKind kind = kind_of(node);
+    const bool fits = is_free(node) ||
+                      std::ranges::all_of(uses_[id], [&](const Use& use) { return has_room(use.group, id); });
+    const bool is_eager = rules_.in_region && node.rank() == 0;
+    if (kind != GroupKind::items || must_store_[id] || is_eager || !fits) return store(id, kind, values);
+    if (suits_row_memory(id) && !needs_check) {
+      fusion_.placement[id] = Placement::row;
+      Use use = uses_[id][0];
+      use.path = mix(use.row, id);
+      use.covers = std::ranges::any_of(uses_[id], &Use::covers);
+      use.nested = true;
+      fusion_.groups[use.group].keeps_rows |= use.row == own_row;
+      release_arguments(id);
+      return compute_at(id, use);
+    }
+    if (!is_free(node) && is_worth_storing(id)) return store(id, kind, values);
+
+    if (needs_check) {
+      const uint32_t number = group_at_stage(0, kind, id);
+      fusion_.groups[number].checks.push_back(id);
+      add_use(id, own_use(number, id));
+    }
+    for (const NodeId value : values) {
+      fusion_.placement[value] = Placement::inlined;
+      if (value != id) release_arguments(value);
+    }
+    fusion_.placement[id] = Placement::inlined;
+    release_arguments(id);
+    for (const Use& use : uses_[id]) compute_at(id, use);
+  }
+
+  /// Within a stage a scatter goes last, when its array may have no reader left.
+  void order_groups() {
+    const auto rank = [&](size_t number) {
+      return std::tuple(-rooms_[number].stage, fusion_.groups[number].kind == GroupKind::scatter,
+                        -static_cast<int64_t>(number));
+    };
+    std::vector<size_t> order(rooms_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, rank);
+    std::vector<Group> groups;
+    for (const size_t number : order) {
+      Group& group = groups.emplace_back(std::move(fusion_.groups[number]));
+      for (auto* nodes : {&group.stores, &group.checks, &group.members}) std::ranges::sort(*nodes);
+    }
+    fusion_.groups = std::move(groups);
+  }
+
+  const Graph& graph_;
+  const FusionRules& rules_;
+  Fusion fusion_;
+  std::vector<Room> rooms_;
+  std::vector<std::vector<Use>> uses_;
+  std::vector<Cone> cones_;
+  std::vector<bool> must_store_;
+  std::vector<NodeId> checked_elsewhere_;
+  NodeId last_unbounded_ = 0;
+};
+
+}  // namespace
+
+bool can_regroup(const Node& reduce, const FusionRules& rules) {
+  if (!scans_in_one_pass(reduce, rules.regroups_floats)) return false;
+  return !reduce.can_fail || (reduce.scalar == ScalarOp::add && rules.conservative_checks);
+}
+
+Fusion fuse(const Graph& graph, const FusionRules& rules) { return Fuser(graph, rules).run(); }
+
+}  // namespace xetal::xir

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "ir/xir/graph.h"
+
+namespace xetal::xir {
+
+struct FusionRules {
+  bool is_cpu = true;
+  bool regroups_floats = false;
+  /// An Int sum may be regrouped under a check that can raise a false alarm.
+  bool conservative_checks = true;
+  /// Buffers and scalar inputs of one kernel.
+  int max_arguments = 28;
+  /// The graph is all one kernel's; what is stored goes to registers or scratch memory, in node order.
+  bool in_region = false;
+};
+
+/// Whether a reduction may take its items in any order and grouping.
+bool can_regroup(const Node& reduce, const FusionRules& rules);
+
+enum class Placement : uint8_t {
+  unused,
+  inlined,  ///< Computed where it is read.
+  row,      ///< Computed a row at a time into scratch memory, by the one kernel that reads it.
+  stored,   ///< Computed once by its group, and loaded by any other.
+};
+
+enum class GroupKind : uint8_t {
+  items,      ///< One position of the shape at a time.
+  reduction,  ///< Long reductions with few results, split along the reduced axis.
+  product,
+  scan,
+  scatter,
+  replicate,
+  routine,  ///< A grade or a find.
+  cells,    ///< The parts of one node, a cell at a time.
+  steps,
+};
+
+/// The work of one kernel, or of the few that a generator needs for it.
+struct Group {
+  GroupKind kind = GroupKind::items;
+  Shape shape;
+  std::vector<NodeId> stores;
+  std::vector<NodeId> checks;   ///< Computed only to see whether they fail.
+  std::vector<NodeId> reads;    ///< Inputs, and nodes that other groups store.
+  std::vector<NodeId> members;  ///< All that it computes.
+  double work = 0;
+  bool keeps_rows = false;  ///< Something is computed once for each row of the last axis.
+};
+
+struct Fusion {
+  std::vector<Placement> placement;
+  /// For a reduction, a key that it shares with those that can run in the same loop; 0 if there are none.
+  std::vector<uint64_t> siblings;
+  std::vector<uint32_t> users;
+  std::vector<Group> groups;  ///< In running order.
+};
+
+/// Decides what is stored and what is computed where it is read, and gathers the stored nodes into kernels.
+/// Every obligation ends up stored, read in full by something that is, or in a group's checks.
+Fusion fuse(const Graph& graph, const FusionRules& rules);
+
+}  // namespace xetal::xir

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/xir/graph.h"
+
+/// Idioms, recognised by what their index maps mean rather than by how a program spelt them.
+namespace xetal::xir {
+
+/// The node whose buffer can serve for this one: the same items in the same order, under any shape.
+NodeId same_items_as(const Graph& graph, NodeId node);
+
+/// Whether a view repeats its operand along a new last axis, and does nothing else.
+bool spreads_along_rows(const Graph& graph, const Node& view);
+
+/// A reduction of a map of two views, one the same for every column and one the same for every row.
+struct Product {
+  NodeId pairs;  ///< The map.
+  NodeId by_row;
+  NodeId by_column;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+};
+std::optional<Product> match_product(const Graph& graph, const Node& reduce);
+
+}  // namespace xetal::xir

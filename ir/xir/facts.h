@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/xir/graph.h"
+
+namespace xetal::xir {
+
+/// Works out the range of a node's items, and whether it can fail, from those of its operands in the graph.
+void infer_facts(const Graph& graph, Node& node);
+
+/// The range widened to one of a few classes. What reaches a kernel's code or a cache key goes through this,
+/// so that a value that changes a little changes neither.
+Interval coarsened(Interval range);
+
+/// Whether a view reads every item of its operand.
+bool view_covers(const Node& view, const Shape& source);
+
+}  // namespace xetal::xir
