@@ -1,5 +1,7 @@
 #include "codegen/kernels/kernel_writer.h"
 
+#include <limits>
+
 namespace xetal::codegen {
 
 kir::MemoryId KernelWriter::memory(BufferId id) {
@@ -11,14 +13,22 @@ kir::MemoryId KernelWriter::memory(BufferId id) {
   return entry->second;
 }
 
+kir::Value KernelWriter::shared_argument(int64_t number) {
+  if (const auto known = extents_.find(number); known != extents_.end()) return known->second;
+  if (std::ssize(launch_.scalars) >= max_extents) return integer(number);
+  return extents_[number] = argument(number);
+}
+
 kir::Value KernelWriter::extent(int64_t number) {
-  if (-max_fixed_extent <= number && number <= max_fixed_extent) return integer(number);
-  auto [entry, is_new] = extents_.try_emplace(number);
-  if (is_new) entry->second = argument(number);
-  return entry->second;
+  return -max_fixed <= number && number <= max_fixed ? integer(number) : shared_argument(number);
+}
+
+kir::Value KernelWriter::offset(int64_t number) {
+  return max_fixed > small_extent || (-1 <= number && number <= 1) ? extent(number) : shared_argument(number);
 }
 
 kir::Value KernelWriter::argument(int64_t number) {
+  if (max_fixed == std::numeric_limits<int64_t>::max()) return integer(number);
   launch_.scalars.push_back({.bits = number});
   return parameter(kir::Scalar::i64);
 }

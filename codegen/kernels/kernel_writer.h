@@ -14,13 +14,20 @@ namespace xetal::codegen {
 /// the kernel cache, stays the same from one length to the next.
 class KernelWriter : public kir::Builder {
  public:
-  /// The greatest magnitude that is written as a constant.
-  static constexpr int64_t max_fixed_extent = 8;
+  static constexpr int64_t small_extent = 8;
+
+  /// The greatest magnitude that is written as a constant. A function other than the entry sees no argument,
+  /// so while one is written this must be the greatest Int.
+  int64_t max_fixed = small_extent;
+  /// Past this many arguments extents are constants after all, rather than more than the device takes.
+  int64_t max_extents = 64;
 
   explicit KernelWriter(Plan& plan) : plan_(plan) {}
 
   kir::MemoryId memory(BufferId buffer);
   kir::Value extent(int64_t number);
+  /// As `extent`, but among small numbers only 0 and its neighbours are worth a kernel of their own.
+  kir::Value offset(int64_t number);
   /// An argument even when it is small: for a bound or an offset, which gains nothing as a constant.
   kir::Value argument(int64_t number);
   kir::Value scalar_input(uint32_t input, kir::Scalar type);
@@ -31,6 +38,8 @@ class KernelWriter : public kir::Builder {
   void launch(const Grid& grid, std::string purpose, std::vector<Span> sources = {});
 
  private:
+  kir::Value shared_argument(int64_t number);
+
   Plan& plan_;
   Launch launch_;
   std::map<BufferId, kir::MemoryId> memories_;

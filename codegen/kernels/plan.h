@@ -53,9 +53,18 @@ struct Find {
   int64_t cell_size;
 };
 
+struct Step;
+
+/// Runs its steps many times, and after each run exchanges the memory of some pairs of buffers.
+struct Repeat {
+  int64_t times = 0;
+  std::vector<Step> steps;
+  std::vector<std::pair<BufferId, BufferId>> swaps;
+};
+
 struct Step {
   /// Grade and Find are precompiled routines of the CPU.
-  std::variant<Launch, Grade, Find> work;
+  std::variant<Launch, Grade, Find, Repeat> work;
   std::string purpose;  ///< For `explain`.
   std::vector<Span> sources;
 };

@@ -8,6 +8,9 @@
 
 namespace xetal {
 
+/// Calls that are not tail calls raise `stack-overflow` at this depth.
+inline constexpr uint32_t max_call_depth = 2'000'000;
+
 /// Where an error in a call is reported.
 struct CallSite {
   Span span;

@@ -156,7 +156,7 @@ class Interpreter {
   /// The code of the frames that are not a closure's.
   static const Code& code_of(Op op);
 
-  static constexpr size_t max_depth = 2'000'000;
+  static constexpr size_t max_depth = max_call_depth;
   static constexpr uint32_t calls_between_drains = 1'000'000;
 
   Environment environment_;

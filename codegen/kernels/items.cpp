@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include "codegen/emitter/loops.h"
+#include "codegen/emitter/regions.h"
+#include "codegen/kernels/generators.h"
+#include "lang/values/cells.h"
+
+namespace xetal::codegen {
+namespace {
+
+constexpr double copy_work = 24;
+
+std::string counted(const Shape& shape, std::string_view things) {
+  return shape.empty() ? "one scalar position" : fmt::format("the {} of shape {}", things, shape_text(shape));
+}
+
+}  // namespace
+
+void plan_items(FusedGraph& fused, const xir::Group& group, bool may_stream) {
+  const DeviceDescription& device = fused.schedule.device;
+  write_kernel(fused, group, "computes " + counted(group.shape, "items"), [&](Emitter& emitter) {
+    const Sharing sharing{.work = group.work,
+                          .separate_axes = group.keeps_rows ? size_t{1} : 0,
+                          .keeps_rows = group.keeps_rows};
+    return for_each_position(emitter, group.shape, sharing, [&](const Position& position) {
+      for (const NodeId id : group.checks) emitter.check(emitter.top(), id, position);
+      for (const NodeId id : group.stores) {
+        const kir::Value value = emitter.item(id, position);
+        const Source memory = emitter.memory_of(*fused.buffers[id]);
+        const bool outgrows_cache = fused.graph[id].item != xir::Item::boolean &&
+                                    8 * fused.graph[id].items() > 2 * device.cache_bytes;
+        if (may_stream && device.is_cpu && outgrows_cache) emitter.out.mark_streaming(memory.memory);
+        emitter.store(memory, emitter.indices.flatten(position, group.shape), value);
+      }
+    });
+  });
+}
+
+void plan_cells(FusedGraph& fused, const xir::Group& group) {
+  const NodeId whole = group.stores.empty() ? group.checks[0] : fused.graph[group.stores[0]].operands[0];
+  write_kernel(
+      fused, group,
+      group.shape.empty() ? "runs as one function" : "computes " + counted(group.shape, "cells in a frame"),
+      [&](Emitter& emitter) {
+        return for_each_position(emitter, group.shape, {.work = group.work, .allows_vectors = false},
+                                 [&](const Position& position) { store_parts(emitter, whole, position); });
+      });
+}
+
+void plan_copy(FusedGraph& fused, const xir::Group& group, NodeId node, BufferId into, std::string purpose) {
+  const Shape& shape = fused.graph[node].shape;
+  write_kernel(fused, group, std::move(purpose), [&](Emitter& emitter) {
+    return for_each_position(emitter, shape, {.work = copy_work * static_cast<double>(item_count(shape))},
+                             [&](const Position& position) {
+                               const kir::Value value = emitter.item(node, position);
+                               emitter.store(emitter.memory_of(into),
+                                             emitter.indices.flatten(position, shape), value);
+                             });
+  });
+}
+
+}  // namespace xetal::codegen

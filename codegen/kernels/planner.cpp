@@ -1,0 +1,211 @@
+#include "codegen/kernels/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/kernels/find.h"
+#include "codegen/kernels/generators.h"
+#include "codegen/kernels/grade.h"
+#include "ir/passes/patterns.h"
+
+namespace xetal::codegen {
+namespace {
+
+using xir::GroupKind;
+using xir::Node;
+using xir::Op;
+
+struct Binding {
+  std::optional<BufferId> buffer;
+  uint32_t scalar_input = 0;
+  bool is_spare = false;
+};
+
+/// Plans one graph: the outermost, or the body of a `steps` node.
+class Planner {
+ public:
+  Planner(Plan& plan, const Schedule& schedule, xir::Graph graph, const std::vector<Binding>& inputs,
+          bool is_outermost)
+      : graph_(with_scalars_by_value(std::move(graph), inputs)),
+        fused_{plan, schedule, graph_, rules_for(schedule), xir::fuse(graph_, rules_for(schedule))},
+        is_spare_(graph_.size(), true),
+        is_outermost_(is_outermost) {
+    fused_.buffers.resize(graph_.size());
+    fused_.scalar_inputs.resize(graph_.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      fused_.buffers[graph_.inputs[i]] = inputs[i].buffer;
+      fused_.scalar_inputs[graph_.inputs[i]] = inputs[i].scalar_input;
+      is_spare_[graph_.inputs[i]] = inputs[i].is_spare;
+      if (inputs[i].buffer) replayed_.push_back(inputs[i].buffer);
+    }
+    for (const NodeId result : graph_.results) is_spare_[xir::same_items_as(graph_, result)] = false;
+  }
+
+  std::vector<std::optional<BufferId>> plan() {
+    for (size_t number = 0; number < fused_.fusion.groups.size(); ++number) plan_group(number);
+    std::vector<std::optional<BufferId>> results;
+    for (const NodeId result : graph_.results)
+      results.push_back(graph_[result].items() == 0 ? std::nullopt : std::optional(buffer_of(result)));
+    return results;
+  }
+
+ private:
+  static xir::FusionRules rules_for(const Schedule& schedule) {
+    return {.is_cpu = schedule.device.is_cpu,
+            .regroups_floats = schedule.math == Math::fast,
+            .conservative_checks = schedule.conservative_checks,
+            .max_arguments = max_kernel_arguments(schedule.device)};
+  }
+
+  static xir::Graph with_scalars_by_value(xir::Graph graph, const std::vector<Binding>& inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Node& input = graph.nodes[graph.inputs[i]];
+      if (!inputs[i].buffer && input.rank() == 0) input.op = Op::argument;
+    }
+    return graph;
+  }
+
+  [[nodiscard]] BufferId buffer_of(NodeId id) const {
+    return *fused_.buffers[xir::same_items_as(graph_, id)];
+  }
+  BufferId new_buffer(const Node& node) {
+    return fused_.plan.add_buffer(storage_type(node.item), node.items());
+  }
+
+  void plan_group(size_t number) {
+    const xir::Group& group = fused_.fusion.groups[number];
+    if (group.kind == GroupKind::scatter) return plan_amendment(number);
+    for (const NodeId id : group.stores) {
+      if (graph_[id].items() > 0) fused_.buffers[id] = new_buffer(graph_[id]);
+    }
+    switch (group.kind) {
+      case GroupKind::items: return plan_items(fused_, group, is_outermost_);
+      case GroupKind::cells: return plan_cells(fused_, group);
+      case GroupKind::reduction: return plan_reduction(fused_, group);
+      case GroupKind::product: return plan_product(fused_, group);
+      case GroupKind::scan: return plan_scan(fused_, group);
+      case GroupKind::replicate: return plan_replicate(fused_, group);
+      case GroupKind::routine: return plan_routine(group);
+      case GroupKind::steps: return plan_steps(group);
+      case GroupKind::scatter: return;
+    }
+  }
+
+  /// In place if nothing reads the old array afterwards. A replay does, so an input of the outermost graph is
+  /// overwritten only by the very last group, and only if nothing has failed.
+  void plan_amendment(size_t number) {
+    const std::vector<xir::Group>& groups = fused_.fusion.groups;
+    const NodeId id = groups[number].stores[0];
+    const Node& scatter = graph_[id];
+    const NodeId old = xir::same_items_as(graph_, scatter.operands[0]);
+    const auto reads_old = [&](const xir::Group& group) { return std::ranges::count(group.reads, old) > 0; };
+    const auto is_old = [&](NodeId operand) { return depends_inline_on(operand, old); };
+    const bool is_replayed = is_outermost_ && std::ranges::count(replayed_, fused_.buffers[old]) > 0;
+    const bool is_in_place = fused_.buffers[old] && is_spare_[old] &&
+                             std::none_of(groups.begin() + number + 1, groups.end(), reads_old) &&
+                             std::none_of(scatter.operands.begin() + 1, scatter.operands.end(), is_old) &&
+                             (!is_replayed || number + 1 == groups.size());
+    fused_.buffers[id] = is_in_place ? *fused_.buffers[old] : new_buffer(scatter);
+    if (!is_in_place)
+      plan_copy(fused_, groups[number], scatter.operands[0], *fused_.buffers[id],
+                "copies an array that is to be amended");
+    plan_scatter(fused_, groups[number], is_in_place && is_replayed);
+  }
+
+  /// Whether computing a node where it is read would load from another's buffer.
+  [[nodiscard]] bool depends_inline_on(NodeId id, NodeId stored) const {
+    if (id == stored || fused_.fusion.placement[id] == xir::Placement::stored) return id == stored;
+    return std::ranges::any_of(graph_[id].operands,
+                               [&](NodeId operand) { return depends_inline_on(operand, stored); });
+  }
+
+  void plan_routine(const xir::Group& group) {
+    const Node& node = graph_[group.stores[0]];
+    const Node& cells = graph_[node.operands[0]];
+    const BufferId result = *fused_.buffers[group.stores[0]];
+    const int64_t width = cells.items() / cells.shape[0];
+    if (node.op == Op::grade) {
+      return plan_grade(fused_.plan, fused_.schedule,
+                        {buffer_of(node.operands[0]), result, cells.shape[0], width},
+                        sources_of(graph_, group));
+    }
+    plan_find(fused_.plan, fused_.schedule,
+              {buffer_of(node.operands[0]), buffer_of(node.operands[1]), result, cells.shape[0],
+               node.shape[0], width},
+              sources_of(graph_, group));
+  }
+
+  /// The parts' buffers hold the state. Each step writes a second set, and the two change places.
+  void plan_steps(const xir::Group& group) {
+    const NodeId id = group.stores.empty() ? group.checks[0] : graph_[group.stores[0]].operands[0];
+    const Node& loop = graph_[id];
+    std::vector<Binding> inputs;
+    for (size_t i = 0; i < loop.operands.size(); ++i) {
+      const NodeId operand = loop.operands[i];
+      if (graph_[operand].items() == 0) {
+        inputs.emplace_back();
+      } else if (i < loop.count) {
+        inputs.push_back({.buffer = fused_.buffers[id + 1 + i], .is_spare = true});
+        plan_copy(fused_, group, operand, *inputs.back().buffer, "starts a loop's state");
+      } else if (graph_[operand].op == Op::argument) {
+        inputs.push_back({.scalar_input = fused_.scalar_inputs[operand]});
+      } else {
+        inputs.push_back({buffer_of(operand)});
+      }
+    }
+
+    std::vector<Step> before = std::exchange(fused_.plan.steps, {});
+    Repeat repeat{.times = loop.number};
+    Planner(fused_.plan, fused_.schedule, *loop.regions[0], inputs, false).plan_step(inputs, repeat);
+    repeat.steps = std::exchange(fused_.plan.steps, std::move(before));
+    fused_.plan.steps.push_back(
+        {std::move(repeat), fmt::format("repeats {} times", loop.number), {loop.source}});
+  }
+
+  void plan_step(const std::vector<Binding>& inputs, Repeat& repeat) {
+    const std::vector<std::optional<BufferId>> results = plan();
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (results[i] == inputs[i].buffer) continue;
+      BufferId next = *results[i];
+      const bool is_taken = std::ranges::count(inputs, results[i], &Binding::buffer) > 0 ||
+                            std::count(results.begin(), results.begin() + i, results[i]) > 0;
+      if (is_taken) {
+        next = new_buffer(graph_[graph_.results[i]]);
+        plan_copy(fused_, {}, xir::same_items_as(graph_, graph_.results[i]), next,
+                  "hands a value on to the next step");
+      }
+      repeat.swaps.emplace_back(*inputs[i].buffer, next);
+    }
+  }
+
+  const xir::Graph graph_;
+  FusedGraph fused_;
+  std::vector<bool> is_spare_;
+  std::vector<std::optional<BufferId>> replayed_;
+  bool is_outermost_;
+};
+
+}  // namespace
+
+int max_kernel_arguments(const DeviceDescription& device) {
+  // Generators add a few buffers of their own.
+  return std::min(device.max_buffers - 4, device.is_cpu ? 48 : 40);
+}
+
+PlannedGraph plan_graph(const xir::Graph& graph, const Schedule& schedule, std::optional<size_t> spare) {
+  PlannedGraph planned;
+  std::vector<Binding> inputs;
+  for (const NodeId id : graph.inputs) {
+    const Node& input = graph[id];
+    planned.inputs.push_back(input.op == Op::argument ? std::nullopt
+                                                      : std::optional(planned.plan.add_buffer(
+                                                            storage_type(input.item), input.items())));
+    inputs.push_back({planned.inputs.back(), static_cast<uint32_t>(inputs.size()), spare == inputs.size()});
+  }
+  planned.results = Planner(planned.plan, schedule, graph, inputs, true).plan();
+  return planned;
+}
+
+}  // namespace xetal::codegen
