@@ -16,5 +16,3 @@ add_custom_command(TARGET xetal POST_BUILD
 install(TARGETS xetal)
 install(FILES $<TARGET_FILE_DIR:xetal>/x_etal TYPE BIN)
 
-# Until every layer is implemented, the commands that are complete can still be linked and used.
-target_link_options(xetal PRIVATE LINKER:--warn-unresolved-symbols)

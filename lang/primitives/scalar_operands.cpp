@@ -197,6 +197,13 @@ std::optional<Value> reduce_with_scalar(Builtin operand, const Value& array) {
   return target.finish();
 }
 
+void warn_if_scan_is_slow(World& world, int64_t cells) {
+  if (cells < slow_scan_cells) return;
+  world.notice_once(
+      "warning[quadratic-scan]: an exact scan of Floats folds every prefix on its own, which takes quadratic "
+      "time; --math fast scans in one pass");
+}
+
 std::optional<Value> scan_with_scalar(Builtin operand, const Value& array, World& world) {
   const Loops* loops = closed_loops_for(operand, array);
   if (loops == nullptr) return {};
@@ -208,12 +215,7 @@ std::optional<Value> scan_with_scalar(Builtin operand, const Value& array, World
     scan_in_one_pass(operand, *loops, source, tally, size, target);
     return target.finish();
   }
-  if (loops->operand == ItemType::real && tally >= slow_scan_cells) {
-    world.notice_once(
-        "warning[quadratic-scan]: an exact scan of Floats folds every prefix on its own, which takes "
-        "quadratic "
-        "time; --math fast scans in one pass");
-  }
+  if (loops->operand == ItemType::real) warn_if_scan_is_slow(world, tally);
   if (size == 1 && loops->operand == ItemType::real) {
     scan_side_by_side(*loops, source, tally, target);
   } else {

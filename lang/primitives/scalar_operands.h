@@ -15,7 +15,9 @@ class World;
 
 std::optional<Value> reduce_with_scalar(Builtin operand, const Value& array);
 
-/// A long scan of Floats takes quadratic time, and says so through `world`.
+/// A long exact scan of Floats takes quadratic time. This says so, once.
+void warn_if_scan_is_slow(World& world, int64_t cells);
+
 std::optional<Value> scan_with_scalar(Builtin operand, const Value& array, World& world);
 
 /// The window, negative if reversed, spans from one cell to all of them.

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "codegen/kernels/planner.h"
+#include "runtime/devices/accelerator.h"
+
+namespace xetal::runtime {
+
+/// A graph's input or result on a device: a buffer, or the bits of an `argument`.
+struct DeviceValue {
+  BufferPtr buffer;
+  int64_t bits = 0;
+};
+
+/// Every kernel of some steps, in order.
+std::vector<const kir::Kernel*> kernels_of(const std::vector<codegen::Step>& steps);
+int64_t bytes_of(const codegen::PlanBuffer& buffer);
+
+/// A plan with its kernels loaded, to be run any number of times.
+class Executable {
+ public:
+  Executable(Accelerator& device, codegen::PlannedGraph planned);
+
+  /// The buffer of each result, which is null if it has no items; or nothing if the suspect bit was set.
+  std::optional<std::vector<BufferPtr>> run(std::span<const DeviceValue> inputs);
+
+ private:
+  /// Buffers are taken from the pool just before their first step, and given back just after their last.
+  struct Lifetimes {
+    std::vector<codegen::BufferId> begin;
+    std::vector<codegen::BufferId> end;
+  };
+  struct Run;
+
+  /// Each gives false once a failure is known.
+  bool run_step(Run& run, const codegen::Step& step, size_t& next_kernel);
+  bool run_repeat(Run& run, const codegen::Repeat& repeat, size_t& next_kernel);
+
+  Accelerator& device_;
+  codegen::PlannedGraph planned_;
+  std::vector<KernelPtr> kernels_;
+  std::vector<Lifetimes> lifetimes_;
+};
+
+}  // namespace xetal::runtime

@@ -1,0 +1,84 @@
+#include "runtime/plans/plan_cache.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/xir/hash.h"
+#include "ir/xir/verify.h"
+
+namespace xetal::runtime {
+namespace {
+
+/// Planning again is cheap beside compiling, so a full cache is simply emptied.
+constexpr size_t max_graphs = 256;
+
+bool may_raise_false_alarms(const xir::Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const xir::Node& node) {
+    if (!node.can_fail) return false;
+    if (!node.regions.empty())
+      return std::ranges::any_of(node.regions,
+                                 [](const xir::Region& region) { return may_raise_false_alarms(*region); });
+    const bool multiplies = node.scalar == xir::ScalarOp::mul || node.scalar == xir::ScalarOp::pow;
+    return node.item == xir::Item::integer && (node.op == xir::Op::reduce || node.op == xir::Op::scan ||
+                                               (node.op == xir::Op::map && multiplies));
+  });
+}
+
+}  // namespace
+
+CompiledGraph::CompiledGraph(Accelerator& device, codegen::Schedule schedule, xir::Graph graph,
+                             std::optional<size_t> spare)
+    : device_(device), schedule_(std::move(schedule)), graph_(std::move(graph)), spare_(spare) {}
+
+codegen::PlannedGraph& CompiledGraph::planned() {
+  if (!planned_) {
+    xir::verify(graph_, "lowering");
+    planned_ = codegen::plan_graph(graph_, schedule_, spare_);
+  }
+  return *planned_;
+}
+
+std::vector<size_t> CompiledGraph::kernels_to_compile() {
+  std::vector<size_t> sizes;
+  if (is_loaded()) return sizes;
+  std::set<kir::Hash> seen;
+  for (const kir::Kernel* kernel : kernels_of(planned().plan.steps)) {
+    if (!seen.insert(kir::hash(*kernel)).second || device_.is_cached(*kernel)) continue;
+    size_t& size = sizes.emplace_back();
+    for (const kir::Function& function : kernel->functions) size += function.instructions.size();
+  }
+  return sizes;
+}
+
+std::optional<std::vector<BufferPtr>> CompiledGraph::run(std::span<const DeviceValue> inputs) {
+  if (!executable_) {
+    codegen::PlannedGraph ready = std::move(planned());
+    planned_.reset();
+    executable_.emplace(device_, std::move(ready));
+  }
+  std::optional<std::vector<BufferPtr>> results = executable_->run(inputs);
+  if (results || !schedule_.conservative_checks || !may_raise_false_alarms(graph_)) return results;
+
+  CompiledGraph exact(device_, schedule_, graph_, spare_);
+  exact.schedule_.conservative_checks = false;
+  results = exact.run(inputs);
+  // After a real failure the cheap checks are still the better ones.
+  if (results) {
+    schedule_ = exact.schedule_;
+    executable_.emplace(std::move(*exact.executable_));
+  }
+  return results;
+}
+
+std::shared_ptr<CompiledGraph> PlanCache::find(const xir::Graph& graph, std::optional<size_t> spare) {
+  kir::Hash key = xir::hash(graph);
+  if (spare) key.high += *spare + 1;
+  if (const auto known = graphs_.find(key); known != graphs_.end()) {
+    ++known->second->times_found;
+    return known->second;
+  }
+  if (graphs_.size() == max_graphs) graphs_.clear();
+  return graphs_[key] = std::make_shared<CompiledGraph>(device_, schedule_, graph, spare);
+}
+
+}  // namespace xetal::runtime

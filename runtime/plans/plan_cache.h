@@ -1,0 +1,51 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "ir/kir/hash.h"
+#include "runtime/plans/executable.h"
+
+namespace xetal::runtime {
+
+/// A graph that is planned and compiled when it is first run.
+class CompiledGraph {
+ public:
+  /// The input `spare`, if any, may be overwritten by a run that succeeds.
+  CompiledGraph(Accelerator& device, codegen::Schedule schedule, xir::Graph graph,
+                std::optional<size_t> spare);
+
+  /// As Executable's. After a suspect bit that may be a false alarm, changes to exact checks and runs again.
+  std::optional<std::vector<BufferPtr>> run(std::span<const DeviceValue> inputs);
+
+  int64_t times_found = 1;
+
+  [[nodiscard]] bool is_loaded() const { return executable_.has_value(); }
+  /// The instructions of each kernel that no cache has.
+  std::vector<size_t> kernels_to_compile();
+
+ private:
+  codegen::PlannedGraph& planned();
+
+  Accelerator& device_;
+  codegen::Schedule schedule_;
+  xir::Graph graph_;
+  std::optional<size_t> spare_;
+  std::optional<codegen::PlannedGraph> planned_;
+  std::optional<Executable> executable_;
+};
+
+/// The graphs that have been met, by their hash, so that a loop's trace is planned once.
+class PlanCache {
+ public:
+  PlanCache(Accelerator& device, codegen::Schedule schedule)
+      : device_(device), schedule_(std::move(schedule)) {}
+
+  std::shared_ptr<CompiledGraph> find(const xir::Graph& graph, std::optional<size_t> spare = std::nullopt);
+
+ private:
+  Accelerator& device_;
+  codegen::Schedule schedule_;
+  std::unordered_map<kir::Hash, std::shared_ptr<CompiledGraph>> graphs_;
+};
+
+}  // namespace xetal::runtime

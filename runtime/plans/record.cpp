@@ -1,0 +1,183 @@
+#include "runtime/plans/record.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/targets/target.h"
+#include "ir/kir/ops.h"
+#include "ir/passes/regions.h"
+#include "ir/xir/hash.h"
+#include "ir/xir/text.h"
+#include "ir/xir/verify.h"
+#include "lang/diagnostics/source_map.h"
+#include "runtime/plans/executable.h"
+
+namespace xetal::runtime {
+namespace {
+
+using codegen::BufferId;
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_schedule(const codegen::Schedule& schedule) {
+  const codegen::DeviceDescription& device = schedule.device;
+  std::string text = fmt::format("device: {} ({})\nschedule:\n", device.name, device.model);
+  text += schedule.math == codegen::Math::exact
+              ? "  exact math: Float folds keep their order, and nothing is contracted\n"
+              : "  fast math: Float folds are regrouped, and a * b + c may round once\n";
+  if (device.is_cpu) {
+    return text + fmt::format(
+                      "  vectors of {} items, which fill its {}-byte registers\n  up to {}, for kernels with "
+                      "enough work to pay for them\n",
+                      schedule.lanes, device.vector_bytes, counted(device.threads, "thread"));
+  }
+  return text + fmt::format(
+                    "  work-groups of {}, where the device allows {}\n  products in {} by {} tiles, one "
+                    "work-item for each result\n",
+                    schedule.group_size, device.max_group_size, schedule.tile, schedule.tile);
+}
+
+class PlanText {
+ public:
+  PlanText(const codegen::PlannedGraph& planned, const SourceMap& sources,
+           const std::map<kir::Hash, size_t>& kernel_numbers, bool is_cpu)
+      : planned_(planned), sources_(sources), kernel_numbers_(kernel_numbers), is_cpu_(is_cpu) {}
+
+  std::string write() {
+    text_ += "  buffers:\n";
+    for (size_t number = 0; number < planned_.plan.buffers.size(); ++number) {
+      const codegen::PlanBuffer& buffer = planned_.plan.buffers[number];
+      text_ += fmt::format("    b{}: {} {}, {}\n", number, buffer.count, kir::name_of(buffer.item),
+                           role_of(static_cast<BufferId>(number)));
+    }
+    text_ += "  launches:\n";
+    write_steps(planned_.plan.steps, "    ");
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string_view role_of(BufferId buffer) const {
+    if (std::ranges::count(planned_.inputs, buffer) > 0)
+      return is_cpu_ ? "an input, read where it lies" : "an input, uploaded unless it is already there";
+    if (std::ranges::count(planned_.results, buffer) > 0)
+      return is_cpu_ ? "a result" : "a result, downloaded if the host reads it";
+    return "temporary";
+  }
+
+  void write_launch(const codegen::Launch& launch, const std::string& indent) {
+    std::string names[2];
+    auto buffer = launch.buffers.begin();
+    for (const kir::Memory& memory : launch.kernel->memories) {
+      if (memory.space == kir::Space::buffer)
+        names[memory.written] += fmt::format(" b{}", static_cast<size_t>(*buffer++));
+    }
+    const codegen::Grid& grid = launch.grid;
+    const int64_t groups = grid.groups[0] * grid.groups[1] * grid.groups[2];
+    text_ += indent + (is_cpu_ ? counted(groups, "task")
+                               : fmt::format("{} of {}", counted(groups, "work-group"),
+                                             grid.group_size[0] * grid.group_size[1]));
+    if (!names[0].empty()) text_ += "; reads" + names[0];
+    text_ += names[1].empty() ? "; only checks\n" : "; writes" + names[1] + "\n";
+  }
+
+  void write_sources(const std::vector<Span>& spans, const std::string& indent) {
+    std::set<std::pair<uint32_t, uint32_t>> lines;
+    for (const Span span : spans) {
+      if (span.placed()) lines.emplace(span.file, sources_.locate(span).line);
+    }
+    for (const auto& [file, number] : lines) {
+      std::string_view line = sources_.line(file, number);
+      line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+      text_ += fmt::format("{}from {}:{}: {}\n", indent, sources_.name(file), number, line);
+    }
+  }
+
+  void write_steps(const std::vector<codegen::Step>& steps, const std::string& indent) {
+    for (const codegen::Step& step : steps) {
+      if (const auto* repeat = std::get_if<codegen::Repeat>(&step.work)) {
+        text_ += fmt::format("{}{}, on two sets of buffers:\n", indent, step.purpose);
+        write_steps(repeat->steps, indent + "  ");
+        continue;
+      }
+      const auto* launch = std::get_if<codegen::Launch>(&step.work);
+      const std::string name = launch != nullptr
+                                   ? fmt::format("kernel {}", kernel_numbers_.at(kir::hash(*launch->kernel)))
+                                   : "a precompiled routine";
+      text_ += fmt::format("{}{} {}\n", indent, name, step.purpose);
+      if (launch != nullptr) write_launch(*launch, indent + "  ");
+      write_sources(step.sources, indent + "  ");
+    }
+  }
+
+  const codegen::PlannedGraph& planned_;
+  const SourceMap& sources_;
+  const std::map<kir::Hash, size_t>& kernel_numbers_;
+  bool is_cpu_;
+  std::string text_;
+};
+
+}  // namespace
+
+void Record::add_graph(const xir::Graph& graph) {
+  const kir::Hash key = xir::hash(graph);
+  if (const auto known = flush_by_graph_.find(key); known != flush_by_graph_.end()) {
+    ++flushes_[known->second].times;
+    return;
+  }
+  xir::verify(graph, "lowering");
+  codegen::PlannedGraph planned = codegen::plan_graph(graph, schedule_);
+  if (planned.plan.steps.empty()) return;
+  const std::vector<const kir::Kernel*> kernels = kernels_of(planned.plan.steps);
+  std::vector<kir::Hash> hashes = {{xir::hash_structure(graph)}};
+  for (const kir::Kernel* kernel : kernels) {
+    hashes.push_back(kir::hash(*kernel));
+    if (kernel_numbers_.try_emplace(hashes.back(), kernels_.size()).second) kernels_.push_back(kernel);
+  }
+  const auto [entry, is_new] = flush_by_kernels_.try_emplace(std::move(hashes), flushes_.size());
+  flush_by_graph_[key] = entry->second;
+  if (is_new) flushes_.push_back({graph, std::move(planned), 0});
+  ++flushes_[entry->second].times;
+}
+
+void Record::add_refusal(Span call, std::string reason) {
+  std::pair refusal(call, std::move(reason));
+  if (call.placed() && std::ranges::count(refusals_, refusal) == 0) refusals_.push_back(std::move(refusal));
+}
+
+std::string Record::explain(const SourceMap& sources) const {
+  std::string text = describe_schedule(schedule_);
+  if (flushes_.empty()) text += "no kernels\n";
+  for (size_t number = 0; number < flushes_.size(); ++number) {
+    const Flush& flush = flushes_[number];
+    text += fmt::format("plan {}{}:\n", number + 1,
+                        flush.times > 1 ? fmt::format(", run {} times", flush.times) : "");
+    text += PlanText(flush.planned, sources, kernel_numbers_, schedule_.device.is_cpu).write();
+  }
+  if (!refusals_.empty()) text += "left to the host:\n";
+  for (const auto& [call, reason] : refusals_) {
+    const Location place = sources.locate(call);
+    text += fmt::format("  the call at {}:{}:{}, because {}\n", sources.name(call.file), place.line,
+                        place.column, reason);
+  }
+  return text;
+}
+
+std::string Record::emit(std::string_view target) const {
+  if (target != "xir") return codegen::find_target(target).emit(kernels_);
+  xir::Builder all;
+  std::vector<xir::NodeId> results;
+  for (const Flush& flush : flushes_) {
+    std::vector<xir::NodeId> inputs;
+    for (const xir::NodeId input : flush.graph.inputs) inputs.push_back(all.add(flush.graph[input]));
+    for (const xir::NodeId result : xir::inline_region(all, flush.graph, inputs)) results.push_back(result);
+  }
+  xir::Graph module = all.graph();
+  module.results = std::move(results);
+  return xir::print(module);
+}
+
+}  // namespace xetal::runtime

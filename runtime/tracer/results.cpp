@@ -1,0 +1,77 @@
+#include "runtime/tracer/results.h"
+
+#include <cstring>
+
+#include "ir/lower/staged.h"
+#include "lang/diagnostics/diagnostic.h"
+#include "lang/values/cells.h"
+
+namespace xetal::runtime {
+namespace {
+
+/// An array this small is copied to and from the host, so that each side owns its memory outright.
+constexpr int64_t max_copied_bytes = 4096;
+
+}  // namespace
+
+std::optional<int64_t> numeric_items(const Value& value) {
+  if (value.is(Kind::deferred)) return item_count(value.as<Deferred>().shape);
+  return lower::item_of(item_type_of(value)) ? std::optional(count_of(value)) : std::nullopt;
+}
+
+std::span<const int64_t> extents_of(const Value& value) {
+  return value.is(Kind::deferred) ? value.as<Deferred>().shape : shape_of(value);
+}
+
+BufferPtr Transfers::upload(const Value& plain) {
+  const Value array = as_array(plain);
+  const auto& items = array.as<Array>();
+  const int64_t bytes = items.count() * static_cast<int64_t>(item_bytes(items.type()));
+  // A view shares the items but is another object, which leaves the array's own count to the program.
+  return device_->upload(items.data(), bytes,
+                         std::make_shared<Value>(Array::view(array, 0, {items.count()})));
+}
+
+DeviceValue Transfers::to_device(const Value& value) {
+  if (!value.is_object()) return {.bits = value.as_integer()};
+  if (value.is(Kind::deferred)) {
+    auto& result = value.as<Result>();
+    if (!result.buffer) result.buffer = upload(to_host(value));
+    return {result.buffer};
+  }
+  if (device_->description().is_cpu) return {upload(value)};
+  Resident& resident = residents_[value.object()];
+  if (!resident.buffer) resident = {value, upload(value)};
+  return {resident.buffer};
+}
+
+Value Transfers::download(ItemType type, const Shape& shape, const BufferPtr& buffer) {
+  const int64_t bytes = item_count(shape) * static_cast<int64_t>(item_bytes(type));
+  if (bytes == 0) return Array::make(type, shape);
+  const std::shared_ptr<const void> items = device_->download(buffer, bytes);
+  if (shape.empty()) {
+    if (type == ItemType::boolean) return scalar_of(*static_cast<const uint8_t*>(items.get()));
+    return type == ItemType::real ? scalar_of(*static_cast<const double*>(items.get()))
+                                  : scalar_of(*static_cast<const int64_t*>(items.get()));
+  }
+  if (bytes > max_copied_bytes) return Array::adopt(type, shape, items.get(), items);
+  const Value array = Array::make(type, shape);
+  std::memcpy(array.as<Array>().mutable_data(), items.get(), bytes);
+  return array;
+}
+
+Value Transfers::to_host(const Value& value) {
+  if (!value.is(Kind::deferred)) return value;
+  auto& result = value.as<Result>();
+  if (!result.plain) {
+    if (!result.buffer) internal_error("a value was read whose computation had been abandoned");
+    result.plain = download(result.type, result.shape, result.buffer);
+  }
+  return *result.plain;
+}
+
+void Transfers::forget_dead_arrays() {
+  std::erase_if(residents_, [](const auto& entry) { return entry.second.array.is_unique(); });
+}
+
+}  // namespace xetal::runtime

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "ir/lower/scope.h"
+#include "lang/machine/domain.h"
+#include "runtime/tracer/results.h"
+
+namespace xetal {
+class World;
+}
+
+namespace xetal::runtime {
+
+/// The work that has been put off, twice over: as a graph for the device, and as a log of calls and prints in
+/// program order. A kernel never words an error. If one sets the suspect bit, the log is replayed on the
+/// reference primitives, which print what came before the error and then raise it.
+class Trace {
+ public:
+  lower::Scope scope;
+
+  [[nodiscard]] size_t length() const { return log_.size(); }
+  [[nodiscard]] bool has_prints() const { return has_prints_; }
+
+  /// Logs a call that was lowered into the nodes from `first_node` on, and gives the machine's value for it.
+  Value add_call(const Call& call, const lower::Staged& result, xir::NodeId first_node);
+  void add_print(const Value& value);
+
+  /// Computes a pending value on the host, if it is only arithmetic on short Int vectors and succeeds.
+  std::optional<Value> peek(World& world, Transfers& transfers, const Value& pending);
+
+  /// The results that the program, or a print, can still read. None of the results is pending afterwards.
+  std::vector<std::pair<Result*, xir::NodeId>> take_live_results();
+  /// With the live results settled.
+  void print_all(World& world, Transfers& transfers);
+  /// Settles all results on the host, and gives the number of array items that took.
+  int64_t replay(World& world, Transfers& transfers);
+
+ private:
+  struct Entry {
+    std::optional<Call> call;  ///< Its `arguments` are not used. A print has no call, and one argument.
+    std::vector<Value> arguments;
+    /// For each leaf of the call's value, the Result made for it, or Unit.
+    std::vector<Value> results;
+    xir::NodeId first_node = 0;
+    xir::NodeId end_node = 0;
+    bool is_shape_arithmetic = false;
+  };
+
+  Value value_for(const lower::Staged& staged, Entry& entry);
+  [[nodiscard]] bool is_shape_sized(const Value& value) const;
+  static int64_t run_entry(World& world, Transfers& transfers, const Entry& entry);
+
+  std::vector<Entry> log_;
+  bool has_prints_ = false;
+};
+
+}  // namespace xetal::runtime
