@@ -64,14 +64,12 @@ NodeId Scope::import(const Value& value) {
   const int64_t count = item_count(staged.shape());
   if (count > max_items) refuse("the range is longer than any array");
   if (count == 0) return graph.zeros(item, staged.shape());
-  if (value.is(Kind::array) && value.as<Array>().progression()) {
-    const Progression items = *value.as<Array>().progression();
-    if (const std::optional<NodeId> range = graph.iota({count}, {items.first, {items.step}})) return *range;
-  }
+  const Traced* traced = value.is(Kind::deferred) ? &value.as<Traced>() : nullptr;
+  const std::optional<Progression> items = traced != nullptr ? traced->progression : value.is(Kind::array) ? value.as<Array>().progression() : std::nullopt;
+  if (const std::optional<NodeId> range = items ? graph.iota({count}, {items->first, {items->step}}) : std::nullopt) return *range;
   if (parent_ != nullptr) return bring_in({parent_, parent_->import(value)});
 
   if (!value.is_object()) return add_input(value, xir::coarsened({value.as_integer(), value.as_integer()}));
-  const Traced* traced = value.is(Kind::deferred) ? &value.as<Traced>() : nullptr;
   if (traced != nullptr && traced->node) return *traced->node;
   const auto [entry, is_new] = imported_.try_emplace(value.object(), sources_.size());
   if (!is_new) return graph.graph().inputs[entry->second];

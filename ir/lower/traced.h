@@ -14,6 +14,8 @@ struct Traced : Deferred {
   /// The node of the outermost scope that computes it, until that work is done.
   std::optional<xir::NodeId> node;
   xir::Interval range;
+  /// Its items, if they are evenly spaced, so that it is still a range after a flush or on the host.
+  std::optional<Progression> progression;
 };
 
 }  // namespace xetal::lower

@@ -47,6 +47,7 @@ Value Trace::value_for(const lower::Staged& staged, Entry& entry) {
   result.node = staged.ref()->node;
   result.range = xir::coarsened(node.range);
   result.entry = log_.size();
+  if (node.op == xir::Op::iota && node.rank() == 1) result.progression = {node.axes[0].offset, node.axes[0].strides[0]};
   return made;
 }
 

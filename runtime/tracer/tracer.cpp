@@ -134,6 +134,10 @@ std::optional<Value> Tracer::peek(const Value& deferred) {
 // ---- Tracing ----
 
 std::optional<Value> Tracer::decline(const Call& call) {
+  for (Value& argument : call.arguments) {
+    if (!argument.is(Kind::deferred) || !argument.as<Result>().progression || call.builtin == Builtin::print) continue;
+    argument = Array::make_progression(*argument.as<Result>().progression, extents_of(argument)[0]);
+  }
   const BuiltinGroup group = info(call.builtin).group;
   const bool makes_numbers = lower::can_lower(call.builtin) || is_filter(call) ||
                              call.builtin == Builtin::partition || call.builtin == Builtin::map;
