@@ -21,6 +21,7 @@ struct DeviceDescription {
   int64_t cache_bytes = 0;  ///< Of the last level.
 
   int max_group_size = 1;
+  int warp_size = 0;  ///< Work-items that can `shuffle`, in order of their place in a group; 0 if none can.
   int64_t shared_bytes = 0;
   int64_t max_buffer_bytes = 0;
   int max_buffers = 0;          ///< Of one kernel, the suspect bit's not counted.

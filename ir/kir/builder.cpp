@@ -208,6 +208,12 @@ Value Builder::failed() { return state_->draft.append(Op::failed, {Scalar::i1}, 
 
 void Builder::barrier() { state_->draft.append(Op::barrier, {}, {}); }
 
+Value Builder::shuffle(Value value, Value lane) {
+  const Scalar type = type_of(value);
+  if (bit_width(type) < 32) return convert(shuffle(convert(value, Scalar::i32), lane), type);
+  return state_->draft.append(Op::shuffle, {type}, {value, convert(lane, Scalar::i32)});
+}
+
 void Builder::branch(Value condition, const Body& then, const Body& otherwise) {
   state_->branch(condition, then, otherwise, false);
 }

@@ -64,6 +64,8 @@ class Builder {
   void fail_if(Value condition);
   Value failed();
   void barrier();
+  /// Takes a value of any type, and a lane of any integer type.
+  Value shuffle(Value value, Value lane);
   /// With a constant condition, only that arm is called, in the current block.
   void branch(Value condition, const Body& then, const Body& otherwise = nullptr);
   /// A branch that is seldom taken, which vector code skips when no lane takes it, however short it is.

@@ -209,6 +209,10 @@ class FunctionChecker {
   Type type_of_control_op(const Instruction& instruction) const {
     switch (instruction.op) {
       case Op::failed: return truth_type;
+      case Op::shuffle:
+        require(bit_width(types_[0].scalar) >= 32 && types_[1] == Type{Scalar::i32},
+                "it takes a value of 32 or 64 bits, and an i32");
+        return types_[0];
       case Op::fail_if:
       case Op::branch:
       case Op::repeat: require(types_[0] == truth_type, "the condition must be an i1"); return {};
