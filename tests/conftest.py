@@ -1,6 +1,7 @@
 """Tiers, the choice of devices, and the `xetal` fixture."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,13 @@ def environment(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
 def xetal(tmp_path: Path, environment: dict[str, str]) -> Xetal:
     """Runs the program in an empty folder: `xetal("run", path, stats=True)` or `xetal.eval("1 + 1")`."""
     return Xetal(tmp_path, environment)
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """The variables that select a locale with a decimal comma."""
+    folder = tmp_path_factory.mktemp("locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
+    variables = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8"}
+    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=variables) == b"1,0"
+    return variables

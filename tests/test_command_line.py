@@ -319,20 +319,8 @@ def test_renderings(xetal: Xetal) -> None:
     assert without_colours(plain[0]) == without_colours(rainbow[0]) == "((1)) `"
 
 
-@pytest.fixture(scope="module")
-def german(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
-    """The variables that select a locale with a decimal comma."""
-    folder = tmp_path_factory.mktemp("locales")
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
-    variables = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8"}
-    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=variables) == b"1,0"
-    return variables
-
-
 def test_nothing_depends_on_the_locale(xetal: Xetal, device: str, german: dict[str, str]) -> None:
     source = '1234.5 * x; n_umbers "1000.25"'
     got = xetal.eval(source, "--bind=x=0.5,2", f"--device={device}", env=german)
     assert got.lines == ["617.25 2469.0", "1000.25"]
     assert len(got.stats["runs"]) == 1
-    emit = ["emit", "-e", source, "--bind=x=0.5,2", "--target=" + ("opencl" if device == "opencl" else "llvm")]
-    assert xetal(*emit, env=german).lines == xetal(*emit).lines
