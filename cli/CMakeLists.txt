@@ -1,8 +1,9 @@
 find_package(CLI11 REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(xetal ${sources})
-target_link_libraries(xetal PRIVATE xetal_runtime CLI11::CLI11)
+target_link_libraries(xetal PRIVATE xetal_runtime CLI11::CLI11 tomlplusplus::tomlplusplus)
 # At a fixed address, the tables of the static LLVM need no relocation at start-up.
 target_link_options(xetal PRIVATE -no-pie)
 set_source_files_properties(options.cpp PROPERTIES

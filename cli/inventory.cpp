@@ -4,9 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/text.h"
+#include "codegen/targets/known_devices.h"
 #include "codegen/targets/target.h"
 #include "runtime/cache/disk_cache.h"
 #include "runtime/devices/registry.h"
+#include "runtime/devices/self_test.h"
 
 namespace xetal::cli {
 namespace {
@@ -38,8 +40,23 @@ std::string limits(const codegen::DeviceDescription& device) {
 std::string schedule(const codegen::DeviceDescription& device) {
   const codegen::Schedule chosen = codegen::choose_schedule(device, codegen::Math::exact);
   if (device.is_cpu) return fmt::format("schedule: vectors of {} items", chosen.lanes);
-  return fmt::format("schedule: work-groups of {0}, products in tiles of {1} by {1}", chosen.group_size,
+  return fmt::format("schedule: Floats in {0}, work-groups of {1}, products in tiles of {2} by {2}",
+                     codegen::floats_names[static_cast<size_t>(chosen.floats)], chosen.group_size,
                      chosen.tile);
+}
+
+std::string flaws(std::string_view width, const codegen::FloatFlaws& found, std::string_view outcome) {
+  std::string names;
+  for (const auto& [flaw, words] : codegen::flaw_names) {
+    if (found.*flaw) names += fmt::format("{}{}", names.empty() ? "" : ", ", words);
+  }
+  return names.empty() ? "" : row("", fmt::format("self-test: {} has {}, {}", width, names, outcome));
+}
+
+std::string rows_of(const codegen::DeviceDescription& device) {
+  return row(device.name, device.model) + row("", limits(device)) + row("", schedule(device)) +
+         flaws("f64", device.f64_flaws, "which exact math works round") +
+         flaws("f32", device.f32_flaws, "left as found");
 }
 
 }  // namespace
@@ -47,8 +64,12 @@ std::string schedule(const codegen::DeviceDescription& device) {
 Status show_devices(World& world) {
   world.write(row("auto", "the CPU, compiling only the work that repays it (the default)"));
   world.write(row("eval", "the reference evaluator"));
-  for (const codegen::DeviceDescription& device : runtime::list_devices()) {
-    world.write(row(device.name, device.model) + row("", limits(device)) + row("", schedule(device)));
+  for (codegen::DeviceDescription device : runtime::list_devices()) {
+    const std::optional<Diagnostic> trouble = attempt([&] {
+      runtime::Accelerator opened(device.name, 0);
+      device = runtime::examine(opened);
+    });
+    world.write(rows_of(device) + (trouble ? row("", "cannot be opened: " + trouble->message) : ""));
   }
   return Status::success;
 }
@@ -56,6 +77,9 @@ Status show_devices(World& world) {
 Status show_targets(World& world) {
   world.write(row("xir", "the array IR, before fusion"));
   for (const codegen::Target& target : codegen::targets()) world.write(row(target.name, target.summary));
+  world.write("  --arch takes these descriptions of real devices:\n");
+  for (const codegen::DeviceDescription& device : codegen::known_devices())
+    world.write(fmt::format("  {:<11} {}: {}\n", device.name, device.model, limits(device)));
   return Status::success;
 }
 

@@ -10,6 +10,7 @@
 #include <climits>
 
 #include "cli/errors.h"
+#include "cli/schedule_file.h"
 #include "cli/text.h"
 
 namespace xetal::cli {
@@ -106,9 +107,28 @@ class Declarer {
       engine.math = mode == "fast" ? codegen::Math::fast : codegen::Math::exact;
     });
     number("--threads", engine.threads, 1, most_threads, "CPU threads (default: the cores available)");
-    number("--work-group", engine.work_group, 1, INT_MAX, "Work-items in a group");
-    number("--tile", engine.tile, 0, INT_MAX, "The edge of a matrix product's tile");
-    return bindings();
+    text("--arch", "NAME", engine.arch,
+         "Plan for one that `xetal targets` lists, or hold --device to its limits");
+    return schedule().bindings();
+  }
+
+  Declarer& schedule() {
+    const auto setting = [&](const char* name, const char* key, const char* placeholder, const char* help) {
+      value(name, placeholder, help, [=, &overrides = options_.engine.overrides](const std::string& word) {
+        set_override(overrides, key, word, name);
+      });
+    };
+    // Options take effect in the order of their declaration, so the flags win over the file.
+    value("--schedule", "FILE", "Read the overrides below from a TOML file",
+          [&engine = options_.engine](const std::string& path) {
+            engine.overrides = read_schedule_file(path);
+          });
+    setting("--float", "float", "WIDTH", "f64, f32, or soft64 for 64-bit Floats in integer arithmetic");
+    setting("--int", "int", "WIDTH", "Only i64");
+    setting("--division", "division", "METHOD", "The way to floored mod and div, wherever it is right");
+    setting("--work-group", "work_group", "N", "Work-items in a group");
+    setting("--tile", "tile", "N", "The edge of a matrix product's tile");
+    return *this;
   }
 
   Declarer& evaluation() {

@@ -5,8 +5,9 @@
 #include "cli/commands.h"
 #include "cli/redirect.h"
 #include "cli/workspace.h"
+#include "codegen/targets/known_devices.h"
 #include "codegen/targets/target.h"
-#include "runtime/devices/registry.h"
+#include "runtime/devices/self_test.h"
 #include "runtime/files/file.h"
 
 namespace xetal::cli {
@@ -14,19 +15,22 @@ namespace {
 
 codegen::DeviceDescription chosen_device(const runtime::EngineOptions& options) {
   if (options.device == "eval") throw UsageError("the evaluator has no kernels; give another --device");
-  return runtime::describe_device(options.device == "auto" ? "cpu" : options.device, options.threads);
+  const bool is_auto = options.device == "auto";
+  if (const auto* known = codegen::find_known_device(options.arch); known && is_auto) return *known;
+  runtime::Accelerator device(is_auto ? "cpu" : options.device, options.threads, options.arch);
+  return runtime::examine(device);
 }
 
-/// The two IRs can be planned for any device. Another target has its own, which `--device` may replace by one
-/// of the same kind.
+/// The two IRs can be planned for any device. Another target has its own, which `--device` or `--arch` may
+/// replace by one of the same kind.
 codegen::DeviceDescription device_for_target(const Options& options) {
   if (options.target == "xir") return chosen_device(options.engine);
   codegen::DeviceDescription usual = codegen::find_target(options.target).describe();
-  if (options.engine.device == "auto") return usual;
+  if (options.engine.device == "auto" && options.engine.arch.empty()) return usual;
   codegen::DeviceDescription chosen = chosen_device(options.engine);
   if (options.target != "kir" && chosen.is_cpu != usual.is_cpu) {
     throw UsageError(
-        fmt::format("--target {} cannot express the kernels of --device {}", options.target, chosen.name));
+        fmt::format("--target {} cannot express the kernels of {}", options.target, chosen.name));
   }
   return chosen;
 }

@@ -2,26 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "lang/diagnostics/diagnostic.h"
+#include "lang/primitives/world.h"
+#include "runtime/devices/self_test.h"
 #include "runtime/tracer/tracer.h"
 
 namespace xetal::runtime {
 namespace {
-
-codegen::Schedule schedule_for(const EngineOptions& options, const codegen::DeviceDescription& device) {
-  codegen::Schedule schedule = codegen::choose_schedule(device, options.math);
-  if (device.is_cpu) return schedule;
-  if (options.work_group > device.max_group_size ||
-      int64_t{options.tile} * options.tile > device.max_group_size) {
-    fail("bad-schedule",
-         fmt::format("{} allows at most {} work-items in a group, and a tile has one for each of its items",
-                     device.name, device.max_group_size));
-  }
-  if (options.work_group > 0) schedule.group_size = options.work_group;
-  while (schedule.tile * schedule.tile > schedule.group_size) schedule.tile /= 2;
-  if (options.tile > 0) schedule.tile = options.tile;
-  return schedule;
-}
 
 lower::StagingRules staging_rules_for(const codegen::DeviceDescription& device) {
   const int max_captures = codegen::max_kernel_arguments(device) - 2;
@@ -34,7 +20,7 @@ lower::StagingRules staging_rules_for(const codegen::DeviceDescription& device) 
 
 struct Engine::State {
   void use(const EngineOptions& options, const codegen::DeviceDescription& device) {
-    compiler.schedule = schedule_for(options, device);
+    compiler.schedule = codegen::choose_schedule(device, options.math, options.overrides);
     compiler.staging = staging_rules_for(device);
   }
 
@@ -49,10 +35,12 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<State>())
   if (options.device == "eval") return;
   Compiler& compiler = state_->compiler;
   const bool is_auto = options.device == "auto";
-  compiler.device = std::make_unique<Accelerator>(is_auto ? "cpu" : options.device, options.threads);
-  state_->use(options, compiler.device->description());
+  compiler.device =
+      std::make_unique<Accelerator>(is_auto ? "cpu" : options.device, options.threads, options.arch);
+  state_->use(options, examine(*compiler.device));
   compiler.plans.emplace(*compiler.device, compiler.schedule);
-  if (is_auto) compiler.tiers.emplace();
+  // The lower tiers have only the host's Floats.
+  if (is_auto && compiler.schedule.floats == codegen::Floats::f64) compiler.tiers.emplace();
   if (!is_auto) state_->name = compiler.device->description().name;
 }
 
@@ -69,10 +57,20 @@ ArrayDomain* Engine::begin_run(World& world) {
   Compiler& compiler = state_->compiler;
   if (!compiler.device && !compiler.record) return nullptr;
   if (compiler.device) state_->before_run = compiler.device->counters();
+  if (const std::optional<std::string> line = notice()) world.notice_once(*line);
   return &state_->tracer.emplace(compiler, world);
 }
 
 std::string Engine::device_name() const { return state_->name; }
+
+const codegen::Schedule& Engine::schedule() const { return state_->compiler.schedule; }
+
+std::optional<std::string> Engine::notice() const {
+  if (schedule().floats != codegen::Floats::f32 || schedule().overrides.floats) return std::nullopt;
+  return fmt::format(
+      "note: {} has no 64-bit Floats, so its kernels compute in f32; `--float soft64` is exact",
+      state_->name);
+}
 
 Statistics Engine::statistics() const {
   if (!state_->tracer || !state_->compiler.device) return {};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,8 +20,8 @@ struct EngineOptions {
   std::string device = "auto";  ///< `auto`, `eval`, or a name that Accelerator takes.
   codegen::Math math = codegen::Math::exact;
   int threads = 0;
-  int work_group = 0;  ///< 0 leaves it to the schedule, as for `tile`.
-  int tile = 0;
+  std::string arch;  ///< A known device to plan for, or whose limits to hold `device` to.
+  codegen::Overrides overrides;
 };
 
 /// All but `compiled` and `compile_seconds` count from the last `begin_run`.
@@ -51,6 +52,10 @@ class Engine {
   ArrayDomain* begin_run(World& world);
 
   [[nodiscard]] std::string device_name() const;
+  /// The evaluator's is the default one.
+  [[nodiscard]] const codegen::Schedule& schedule() const;
+  /// A line to tell the user that Floats are narrower than the language's, if they did not ask for that.
+  [[nodiscard]] std::optional<std::string> notice() const;
   [[nodiscard]] Statistics statistics() const;
 
   /// The plans so far, in words.

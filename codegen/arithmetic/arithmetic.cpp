@@ -94,9 +94,16 @@ Bool outside_domain(ScalarOp op, Real x, Real y) {
   }
 }
 
+/// In Floats of either width.
 bool has_exact_reciprocal(double x) {
   int exponent = 0;
-  return std::abs(std::frexp(x, &exponent)) == 0.5 && std::isnormal(1 / x);
+  return std::abs(std::frexp(x, &exponent)) == 0.5 && std::abs(exponent) < 126;
+}
+
+/// The tolerance of `e_q~` is the same number of last places in either width.
+Bool is_near(const Schedule& schedule, Real x, Real y) {
+  const double tolerance = schedule.floats == Floats::f32 ? 1e-14 * 0x1p29 : 1e-14;
+  return abs(x - y) <= tolerance * select(abs(x) > abs(y), abs(x), abs(y));
 }
 
 Real real_arithmetic(const Schedule& schedule, ScalarOp op, Real x, Real y,
@@ -126,7 +133,7 @@ kir::Value write_real_op(kir::Builder& builder, const Schedule& schedule, Scalar
   switch (op) {
     case ScalarOp::floor: return convert<Scalar::i64>(floor(x)).in(builder);
     case ScalarOp::ceil: return convert<Scalar::i64>(ceil(x)).in(builder);
-    case ScalarOp::near: return (abs(x - y) <= 1e-14 * select(abs(x) > abs(y), abs(x), abs(y))).in(builder);
+    case ScalarOp::near: return is_near(schedule, x, y).in(builder);
     case ScalarOp::same: return (x == y || (x != x && y != y)).in(builder);
     default: break;
   }
@@ -175,6 +182,14 @@ kir::Value write_scalar_op(kir::Builder& builder, const Schedule& schedule, Scal
       return write_real_op(builder, schedule, op, {builder, a.value}, {builder, b.value}, known);
   }
   reject(op);
+}
+
+std::string explain_division(kir::Builder& builder, const Schedule& schedule,
+                             std::span<const Operand> operands) {
+  const auto range = [&](Operand operand) { return settle(builder, Item::integer, operand).known.range; };
+  const auto [method, reason] = integers::choose_division(schedule, range(operands[0]), range(operands[1]));
+  return "floored division by `" + std::string(division_names[static_cast<size_t>(method)]) + "`, as " +
+         reason;
 }
 
 bool fuses_multiply_add(const Schedule& schedule) {

@@ -20,6 +20,10 @@ struct Operand {
 kir::Value write_scalar_op(kir::Builder& builder, const Schedule& schedule, xir::ScalarOp op, xir::Item item,
                            std::span<const Operand> operands);
 
+/// How `write_scalar_op` does `idiv` and `mod` of these operands, and why.
+std::string explain_division(kir::Builder& builder, const Schedule& schedule,
+                             std::span<const Operand> operands);
+
 /// Whether a Float a * b + c may round once.
 bool fuses_multiply_add(const Schedule& schedule);
 /// a * b + c on Floats, by one `fma` where that is allowed.

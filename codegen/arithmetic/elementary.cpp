@@ -46,10 +46,12 @@ Real write_exact(ScalarOp op, Real x, Real y, generic::Products products) {
 }  // namespace
 
 Real write_elementary(const Schedule& schedule, ScalarOp op, Real x, Real y) {
+  if (schedule.floats == Floats::f32) return write_single_elementary(op, x, y);
   if (fuses_multiply_add(schedule)) {
     if (const std::optional<Real> result = write_fast(op, x)) return *result;
   }
-  return write_exact(op, x, y, schedule.device.has_fma ? generic::Products::fused : generic::Products::split);
+  const bool can_fuse = schedule.device.has_fma || schedule.floats == Floats::soft64;
+  return write_exact(op, x, y, can_fuse ? generic::Products::fused : generic::Products::split);
 }
 
 }  // namespace xetal::codegen

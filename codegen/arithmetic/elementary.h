@@ -10,4 +10,7 @@ namespace xetal::codegen {
 /// no domain. Only `pow` reads y.
 terms::Real write_elementary(const Schedule& schedule, xir::ScalarOp op, terms::Real x, terms::Real y);
 
+/// The part of it for schedules in f32, within a few units of that last place.
+terms::Real write_single_elementary(xir::ScalarOp op, terms::Real x, terms::Real y);
+
 }  // namespace xetal::codegen

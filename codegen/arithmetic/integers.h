@@ -29,6 +29,12 @@ struct Division {
   Int remainder;
 };
 
+struct DivisionChoice {
+  DivisionMethod method;
+  const char* reason;
+};
+
+DivisionChoice choose_division(const Schedule& schedule, xir::Interval dividend, xir::Interval divisor);
 /// Floored. The builder drops whichever half goes unused.
 Division divide(const Schedule& schedule, Bounded dividend, Bounded divisor);
 
@@ -41,7 +47,11 @@ Int to_integer(const Schedule& schedule, Real whole, xir::Interval range);
 Bool outside(Bounded x, xir::Interval allowed);
 bool can_fail(xir::ScalarOp op, Bounded a, Bounded b);
 xir::Interval result_range(xir::ScalarOp op, Bounded a, Bounded b);
+/// Whether Int arithmetic may rest on the device's Floats.
+inline bool has_exact_f64(const Schedule& schedule) {
+  return schedule.floats == Floats::f64 && !schedule.device.f64_flaws.inexact_divide;
+}
 /// Vector units have neither a 64-bit divide nor the upper half of a 64-bit product, but do have Floats.
-inline bool prefers_floats(const Schedule& schedule) { return schedule.lanes > 1 && schedule.device.has_f64; }
+inline bool prefers_floats(const Schedule& schedule) { return schedule.lanes > 1 && has_exact_f64(schedule); }
 
 }  // namespace xetal::codegen::integers

@@ -233,10 +233,14 @@ Value Emitter::operate(ScalarOp op, Item item, std::span<const Operand> operands
                                         : kir::Op::mul,
                   {operands[0].value, operands[1].value});
   }
-  if (!schedule.device.is_cpu || is_in_lanes()) return write_scalar_op(out, schedule, op, item, operands);
+  const auto write = [&](const Schedule& here) {
+    if (op == ScalarOp::idiv || op == ScalarOp::mod) out.note(explain_division(out, here, operands));
+    return write_scalar_op(out, here, op, item, operands);
+  };
+  if (!schedule.device.is_cpu || is_in_lanes()) return write(schedule);
   Schedule one_lane = schedule;
   one_lane.lanes = 1;
-  return write_scalar_op(out, one_lane, op, item, operands);
+  return write(one_lane);
 }
 
 const Node* fusable_product(const Emitter& emitter, const Frame& frame, NodeId id) {

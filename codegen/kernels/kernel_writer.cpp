@@ -1,5 +1,6 @@
 #include "codegen/kernels/kernel_writer.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace xetal::codegen {
@@ -46,6 +47,10 @@ kir::Value KernelWriter::global_id(int dimension) {
   const kir::Value group = position(kir::Op::group_id, dimension);
   const kir::Value first = mul(group, position(kir::Op::group_size, dimension));
   return add(first, position(kir::Op::local_id, dimension));
+}
+
+void KernelWriter::note(std::string choice) {
+  if (std::ranges::count(launch_.choices, choice) == 0) launch_.choices.push_back(std::move(choice));
 }
 
 void KernelWriter::launch(const Grid& grid, std::string purpose, std::vector<Span> sources) {

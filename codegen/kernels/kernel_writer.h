@@ -34,6 +34,9 @@ class KernelWriter : public kir::Builder {
   /// The work-item's position in the whole grid.
   kir::Value global_id(int dimension = 0);
 
+  /// Tells `explain` of a choice that was made for this kernel.
+  void note(std::string choice);
+
   /// Adds the kernel to the plan.
   void launch(const Grid& grid, std::string purpose, std::vector<Span> sources = {});
 

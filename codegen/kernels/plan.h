@@ -31,6 +31,7 @@ struct Launch {
   Grid grid;
   std::vector<BufferId> buffers;
   std::vector<ScalarArgument> scalars;
+  std::vector<std::string> choices;  ///< For `explain`.
 };
 
 /// Writes the positions, from 1, that sort the cells of `keys` stably. A NaN sorts last, and -0.0 ties with

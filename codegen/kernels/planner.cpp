@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/arithmetic/float_width.h"
 #include "codegen/kernels/find.h"
 #include "codegen/kernels/generators.h"
 #include "codegen/kernels/grade.h"
@@ -205,6 +206,7 @@ PlannedGraph plan_graph(const xir::Graph& graph, const Schedule& schedule, std::
     inputs.push_back({planned.inputs.back(), static_cast<uint32_t>(inputs.size()), spare == inputs.size()});
   }
   planned.results = Planner(planned.plan, schedule, graph, inputs, true).plan();
+  legalise_floats(planned.plan, schedule);
   return planned;
 }
 

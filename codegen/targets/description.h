@@ -5,6 +5,26 @@
 
 namespace xetal::codegen {
 
+/// Where a device's Floats of one width depart from IEEE 754, whatever its driver claims.
+struct FloatFlaws {
+  bool flushes_subnormals = false;
+  bool inexact_divide = false;
+  bool inexact_root = false;
+  bool unfused_fma = false;
+  bool contracts = false;  ///< a * b + c rounds once, although the code forbids it.
+  friend bool operator==(const FloatFlaws&, const FloatFlaws&) = default;
+};
+
+struct FlawName {
+  bool FloatFlaws::* flaw;
+  const char* words;
+};
+inline constexpr FlawName flaw_names[] = {{&FloatFlaws::flushes_subnormals, "flushed subnormals"},
+                                          {&FloatFlaws::inexact_divide, "an inexact divide"},
+                                          {&FloatFlaws::inexact_root, "an inexact root"},
+                                          {&FloatFlaws::unfused_fma, "an unfused fma"},
+                                          {&FloatFlaws::contracts, "contracted products"}};
+
 /// What the generators need to know of a device. Plain data, so that kernels can be planned with none
 /// present.
 struct DeviceDescription {
@@ -26,6 +46,11 @@ struct DeviceDescription {
   int64_t max_buffer_bytes = 0;
   int max_buffers = 0;          ///< Of one kernel, the suspect bit's not counted.
   int max_parameter_bytes = 0;  ///< Eight for each buffer and scalar.
+  /// If it is known before compiling that kernels get less than `max_group_size`; otherwise 0.
+  int max_kernel_group_size = 0;
+
+  FloatFlaws f64_flaws;
+  FloatFlaws f32_flaws;
 };
 
 }  // namespace xetal::codegen

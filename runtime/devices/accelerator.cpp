@@ -49,12 +49,14 @@ struct Accelerator::State {
   bool has_queued_work = false;
 };
 
-Accelerator::Accelerator(std::string_view name, int threads)
-    : state_(std::make_unique<State>(open_device(name, threads))) {}
+Accelerator::Accelerator(std::string_view name, int threads, std::string_view arch)
+    : state_(std::make_unique<State>(open_device(name, threads, arch))) {}
 
 Accelerator::~Accelerator() = default;
 
 const codegen::DeviceDescription& Accelerator::description() const { return state_->description; }
+
+std::string Accelerator::identity() const { return state_->device->identity(); }
 
 DeviceCounters& Accelerator::counters() { return state_->counters; }
 
@@ -93,6 +95,8 @@ std::vector<KernelPtr> Accelerator::load(std::span<const kir::Kernel* const> ker
 }
 
 bool Accelerator::is_cached(const kir::Kernel& kernel) { return state_->kernels.is_cached(kernel); }
+
+int Accelerator::group_limit(const LoadedKernel& kernel) { return kernel.code->group_limit; }
 
 void Accelerator::launch(const LoadedKernel& kernel, const codegen::Grid& grid,
                          std::span<Buffer* const> buffers, std::span<const int64_t> scalars) {

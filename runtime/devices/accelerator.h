@@ -36,10 +36,13 @@ class Accelerator {
  public:
   /// `name` is `cpu` or `opencl[:N]`. No threads means all that the process may use. Raises `no-device`.
   /// Opening `cpu` starts neither LLVM nor a thread.
-  Accelerator(std::string_view name, int threads);
+  /// With an `arch`, the device is held to the limits of that known one.
+  Accelerator(std::string_view name, int threads, std::string_view arch = {});
   ~Accelerator();
 
   [[nodiscard]] const codegen::DeviceDescription& description() const;
+  /// The device and its driver's version.
+  [[nodiscard]] std::string identity() const;
   DeviceCounters& counters();
 
   /// Zero bytes is allowed. Raises `out-of-memory`.
@@ -53,6 +56,8 @@ class Accelerator {
   std::vector<KernelPtr> load(std::span<const kir::Kernel* const> kernels);
   /// Whether `load` would find the kernel in a cache.
   bool is_cached(const kir::Kernel& kernel);
+  /// The most work-items in a group of this kernel, or 0 if the driver does not say.
+  static int group_limit(const LoadedKernel& kernel);
   /// Queues a launch. Scalars are bit patterns. An empty grid is skipped. Once the suspect bit is set, the
   /// rest of this launch and all launches up to `finish` may be skipped too, and leave their buffers
   /// unwritten.

@@ -18,6 +18,10 @@ using DeviceMemory = std::shared_ptr<void>;
 class DeviceKernel {
  public:
   virtual ~DeviceKernel() = default;
+
+  /// The most work-items in one of its groups, which may be below the device's limit. 0 if there is no
+  /// telling.
+  int group_limit = 0;
 };
 
 /// Kernels that were compiled together. May outlive its device.

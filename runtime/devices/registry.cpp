@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "codegen/targets/host.h"
+#include "codegen/targets/known_devices.h"
 #include "lang/diagnostics/diagnostic.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
@@ -87,14 +88,12 @@ DeviceDescription describe_device(std::string_view name, int threads) {
   return name == cpu_name ? codegen::describe_host(threads) : choose(name).description;
 }
 
-std::unique_ptr<Device> open_device(std::string_view name, int threads) {
-  if (name == cpu_name) return std::make_unique<CpuDevice>(threads);
-  const auto [family, position, description] = choose(name);
-  if (!description.has_f64) {
-    no_device(fmt::format("{}, {}, has no 64-bit Floats, which xetal needs; `xetal devices` lists the others",
-                          description.name, description.model));
-  }
-  return family.open(position, description);
+std::unique_ptr<Device> open_device(std::string_view name, int threads, std::string_view arch) {
+  DeviceDescription description = describe_device(name, threads);
+  if (!arch.empty()) description = codegen::held_to(std::move(description), arch);
+  if (description.is_cpu) return std::make_unique<CpuDevice>(threads);
+  const Choice chosen = choose(name);
+  return chosen.family.open(chosen.position, std::move(description));
 }
 
 }  // namespace xetal::runtime

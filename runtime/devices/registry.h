@@ -16,7 +16,7 @@ std::vector<codegen::DeviceDescription> list_devices(int threads = 0);
 /// `name` is as `--device` takes it: `cpu` or `opencl[:N]`. Raises `no-device`.
 codegen::DeviceDescription describe_device(std::string_view name, int threads = 0);
 
-/// Raises `no-device`, also for a device that is present but cannot run kernels.
-std::unique_ptr<Device> open_device(std::string_view name, int threads = 0);
+/// Raises `no-device`. With an `arch`, the device is held to the limits of that known one.
+std::unique_ptr<Device> open_device(std::string_view name, int threads = 0, std::string_view arch = {});
 
 }  // namespace xetal::runtime

@@ -1,7 +1,10 @@
 #include "runtime/plans/executable.h"
 
+#include <algorithm>
+#include <climits>
 #include <utility>
 
+#include "ir/kir/ops.h"
 #include "runtime/routines/find.h"
 #include "runtime/routines/grade.h"
 
@@ -28,23 +31,26 @@ void append_buffers(const Step& step, std::vector<BufferId>& buffers) {
   }
 }
 
+std::vector<const codegen::Launch*> launches_of(const std::vector<Step>& steps) {
+  std::vector<const codegen::Launch*> launches;
+  for (const Step& step : steps) {
+    if (const auto* launch = std::get_if<codegen::Launch>(&step.work)) launches.push_back(launch);
+    if (const auto* repeat = std::get_if<codegen::Repeat>(&step.work)) {
+      for (const codegen::Launch* launch : launches_of(repeat->steps)) launches.push_back(launch);
+    }
+  }
+  return launches;
+}
+
 }  // namespace
 
 std::vector<const kir::Kernel*> kernels_of(const std::vector<Step>& steps) {
   std::vector<const kir::Kernel*> kernels;
-  for (const Step& step : steps) {
-    if (const auto* launch = std::get_if<codegen::Launch>(&step.work))
-      kernels.push_back(launch->kernel.get());
-    if (const auto* repeat = std::get_if<codegen::Repeat>(&step.work)) {
-      for (const kir::Kernel* kernel : kernels_of(repeat->steps)) kernels.push_back(kernel);
-    }
-  }
+  for (const codegen::Launch* launch : launches_of(steps)) kernels.push_back(launch->kernel.get());
   return kernels;
 }
 
-int64_t bytes_of(const codegen::PlanBuffer& buffer) {
-  return buffer.count * (buffer.item == kir::Scalar::i8 ? 1 : buffer.item == kir::Scalar::i32 ? 4 : 8);
-}
+int64_t bytes_of(const codegen::PlanBuffer& buffer) { return buffer.count * kir::byte_size(buffer.item); }
 
 struct Executable::Run {
   std::span<const DeviceValue> inputs;
@@ -77,6 +83,17 @@ Executable::Executable(Accelerator& device, codegen::PlannedGraph planned)
   for (size_t buffer = 0; buffer < last_step.size(); ++buffer) {
     if (last_step[buffer]) lifetimes_[*last_step[buffer]].end.push_back(static_cast<BufferId>(buffer));
   }
+}
+
+std::optional<int> Executable::exceeded_group_limit() const {
+  std::optional<int> least;
+  auto kernel = kernels_.begin();
+  for (const codegen::Launch* launch : launches_of(planned_.plan.steps)) {
+    const int limit = Accelerator::group_limit(**kernel++);
+    const auto [x, y, z] = launch->grid.group_size;
+    if (limit > 0 && x * y * z > limit) least = std::min(limit, least.value_or(INT_MAX));
+  }
+  return least;
 }
 
 bool Executable::run_repeat(Run& run, const codegen::Repeat& repeat, size_t& next_kernel) {

@@ -23,6 +23,9 @@ class Executable {
  public:
   Executable(Accelerator& device, codegen::PlannedGraph planned);
 
+  /// The lowest of the compiled kernels' own limits on a work-group that the plan goes beyond.
+  [[nodiscard]] std::optional<int> exceeded_group_limit() const;
+
   /// The buffer of each result, which is null if it has no items; or nothing if the suspect bit was set.
   std::optional<std::vector<BufferPtr>> run(std::span<const DeviceValue> inputs);
 

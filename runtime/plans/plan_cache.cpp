@@ -50,12 +50,20 @@ std::vector<size_t> CompiledGraph::kernels_to_compile() {
   return sizes;
 }
 
-std::optional<std::vector<BufferPtr>> CompiledGraph::run(std::span<const DeviceValue> inputs) {
-  if (!executable_) {
+void CompiledGraph::load() {
+  for (;;) {
     codegen::PlannedGraph ready = std::move(planned());
     planned_.reset();
     executable_.emplace(device_, std::move(ready));
+    // A size that the user fixed stays, for the launch to refuse.
+    const std::optional<int> limit = executable_->exceeded_group_limit();
+    if (!limit || !codegen::shrink_groups(schedule_, *limit)) return;
+    executable_.reset();
   }
+}
+
+std::optional<std::vector<BufferPtr>> CompiledGraph::run(std::span<const DeviceValue> inputs) {
+  if (!executable_) load();
   std::optional<std::vector<BufferPtr>> results = executable_->run(inputs);
   if (results || !schedule_.conservative_checks || !may_raise_false_alarms(graph_)) return results;
 

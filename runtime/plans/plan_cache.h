@@ -25,6 +25,8 @@ class CompiledGraph {
 
  private:
   codegen::PlannedGraph& planned();
+  /// Plans again, with smaller work-groups, for as long as a compiled kernel needs them.
+  void load();
 
   Accelerator& device_;
   codegen::Schedule schedule_;

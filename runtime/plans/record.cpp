@@ -24,21 +24,9 @@ std::string counted(int64_t count, std::string_view noun) {
 }
 
 std::string describe_schedule(const codegen::Schedule& schedule) {
-  const codegen::DeviceDescription& device = schedule.device;
-  std::string text = fmt::format("device: {} ({})\nschedule:\n", device.name, device.model);
-  text += schedule.math == codegen::Math::exact
-              ? "  exact math: Float folds keep their order, and nothing is contracted\n"
-              : "  fast math: Float folds are regrouped, and a * b + c may round once\n";
-  if (device.is_cpu) {
-    return text + fmt::format(
-                      "  vectors of {} items, which fill its {}-byte registers\n  up to {}, for kernels with "
-                      "enough work to pay for them\n",
-                      schedule.lanes, device.vector_bytes, counted(device.threads, "thread"));
-  }
-  return text + fmt::format(
-                    "  work-groups of {}, where the device allows {}\n  products in {} by {} tiles, one "
-                    "work-item for each result\n",
-                    schedule.group_size, device.max_group_size, schedule.tile, schedule.tile);
+  std::string text = fmt::format("device: {} ({})\nschedule:\n", schedule.device.name, schedule.device.model);
+  for (const std::string& line : codegen::explain_schedule(schedule)) text += "  " + line + "\n";
+  return text;
 }
 
 class PlanText {
@@ -82,6 +70,7 @@ class PlanText {
                                              grid.group_size[0] * grid.group_size[1]));
     if (!names[0].empty()) text_ += "; reads" + names[0];
     text_ += names[1].empty() ? "; only checks\n" : "; writes" + names[1] + "\n";
+    for (const std::string& choice : launch.choices) text_ += indent + choice + "\n";
   }
 
   void write_sources(const std::vector<Span>& spans, const std::string& indent) {

@@ -1,7 +1,9 @@
 #include "runtime/tracer/results.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include "codegen/arithmetic/float_width.h"
 #include "ir/lower/staged.h"
 #include "lang/diagnostics/diagnostic.h"
 #include "lang/values/cells.h"
@@ -26,6 +28,12 @@ std::span<const int64_t> extents_of(const Value& value) {
 BufferPtr Transfers::upload(const Value& plain) {
   const Value array = as_array(plain);
   const auto& items = array.as<Array>();
+  if (is_narrowed(items.type())) {
+    const std::span<const double> wide = items.items<double>();
+    const auto narrow = std::make_shared<std::vector<float>>(wide.size());
+    std::ranges::transform(wide, narrow->begin(), codegen::to_single);
+    return device_->upload(narrow->data(), items.count() * int64_t{sizeof(float)}, narrow);
+  }
   const int64_t bytes = items.count() * static_cast<int64_t>(item_bytes(items.type()));
   // A view shares the items but is another object, which leaves the array's own count to the program.
   return device_->upload(items.data(), bytes,
@@ -33,6 +41,8 @@ BufferPtr Transfers::upload(const Value& plain) {
 }
 
 DeviceValue Transfers::to_device(const Value& value) {
+  if (value.is(Kind::real) && is_narrowed(ItemType::real))
+    return {.bits = std::bit_cast<uint32_t>(codegen::to_single(value.as_real()))};
   if (!value.is_object()) return {.bits = value.as_integer()};
   if (value.is(Kind::deferred)) {
     auto& result = value.as<Result>();
@@ -45,9 +55,20 @@ DeviceValue Transfers::to_device(const Value& value) {
   return {resident.buffer};
 }
 
+Value Transfers::download_narrowed(const Shape& shape, const BufferPtr& buffer) {
+  const int64_t count = item_count(shape);
+  const std::shared_ptr<const void> items = device_->download(buffer, count * int64_t{sizeof(float)});
+  const auto* narrow = static_cast<const float*>(items.get());
+  if (shape.empty()) return Value::real(*narrow);
+  const Value array = Array::make(ItemType::real, shape);
+  std::copy_n(narrow, count, array.as<Array>().mutable_items<double>().begin());
+  return array;
+}
+
 Value Transfers::download(ItemType type, const Shape& shape, const BufferPtr& buffer) {
   const int64_t bytes = item_count(shape) * static_cast<int64_t>(item_bytes(type));
   if (bytes == 0) return Array::make(type, shape);
+  if (is_narrowed(type)) return download_narrowed(shape, buffer);
   const std::shared_ptr<const void> items = device_->download(buffer, bytes);
   if (shape.empty()) {
     if (type == ItemType::boolean) return scalar_of(*static_cast<const uint8_t*>(items.get()));

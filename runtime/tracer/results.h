@@ -44,11 +44,11 @@ std::optional<int64_t> numeric_items(const Value& value);
 /// Of any value, deferred or not.
 std::span<const int64_t> extents_of(const Value& value);
 
-/// Moves values between the host and a device, each at most once.
+/// Moves values between the host and a device, each at most once, and converts Floats to the width of each.
 class Transfers {
  public:
   /// With no device, every Result has a plain value.
-  explicit Transfers(Accelerator* device) : device_(device) {}
+  Transfers(Accelerator* device, codegen::Floats floats) : device_(device), floats_(floats) {}
 
   DeviceValue to_device(const Value& value);
   /// The plain value of a settled Result, or any other value as it is.
@@ -63,9 +63,14 @@ class Transfers {
     BufferPtr buffer;
   };
 
+  [[nodiscard]] bool is_narrowed(ItemType type) const {
+    return type == ItemType::real && floats_ == codegen::Floats::f32;
+  }
   BufferPtr upload(const Value& plain);
+  Value download_narrowed(const Shape& shape, const BufferPtr& buffer);
 
   Accelerator* device_;
+  codegen::Floats floats_;
   std::unordered_map<const Object*, Resident> residents_;
 };
 

@@ -67,7 +67,7 @@ bool works_on_shapes(const Call& call) {
 Tracer::Tracer(Compiler& compiler, World& world)
     : compiler_(compiler),
       world_(world),
-      transfers_(compiler.device.get()),
+      transfers_(compiler.device.get(), compiler.schedule.floats),
       hot_calls_(compiler, *this, transfers_, counters_),
       trace_(std::make_unique<Trace>()) {}
 
@@ -135,7 +135,8 @@ std::optional<Value> Tracer::peek(const Value& deferred) {
 
 std::optional<Value> Tracer::decline(const Call& call) {
   for (Value& argument : call.arguments) {
-    if (!argument.is(Kind::deferred) || !argument.as<Result>().progression || call.builtin == Builtin::print) continue;
+    if (!argument.is(Kind::deferred) || !argument.as<Result>().progression || call.builtin == Builtin::print)
+      continue;
     argument = Array::make_progression(*argument.as<Result>().progression, extents_of(argument)[0]);
   }
   const BuiltinGroup group = info(call.builtin).group;

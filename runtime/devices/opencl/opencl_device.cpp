@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <climits>
 
 #include "codegen/c_like/printer.h"
 #include "lang/diagnostics/diagnostic.h"
@@ -19,7 +21,6 @@ constexpr int64_t max_queued_bytes = 256 << 20;
 
 struct OpenClKernel final : DeviceKernel {
   Owned<cl_kernel, &Driver::clReleaseKernel> handle;
-  size_t max_group_size = 0;
 };
 
 class OpenClProgram final : public Program {
@@ -42,8 +43,9 @@ class OpenClProgram final : public Program {
     kernel->handle.reset(
         cl().clCreateKernel(handle_.get(), codegen::c_like::kernel_name(position).c_str(), &status));
     check(status, "creating a kernel");
-    kernel->max_group_size =
-        ask<size_t>(cl().clGetKernelWorkGroupInfo, kernel->handle.get(), device_, CL_KERNEL_WORK_GROUP_SIZE);
+    kernel->group_limit = static_cast<int>(std::min<size_t>(
+        ask<size_t>(cl().clGetKernelWorkGroupInfo, kernel->handle.get(), device_, CL_KERNEL_WORK_GROUP_SIZE),
+        INT_MAX));
     return kernel;
   }
 
@@ -197,7 +199,7 @@ class OpenClDevice final : public Device {
                                             description_.name, limit, items),
                      .hints = {"choose a smaller size with `--work-group`"}});
     };
-    require(group[0] * group[1] * group[2], kernel.max_group_size);
+    require(group[0] * group[1] * group[2], kernel.group_limit);
     for (size_t axis = 0; axis < group.size(); ++axis) require(group[axis], max_extents_[axis]);
   }
 
