@@ -22,7 +22,7 @@ std::string in_bytes(int64_t bytes) {
 }
 
 std::string row(std::string_view name, std::string_view text) {
-  return fmt::format("{:<11} {}\n", name, text);
+  return fmt::format("{:<12} {}\n", name, text);
 }
 
 std::string limits(const codegen::DeviceDescription& device) {

@@ -66,8 +66,9 @@ Status emit_kernels(const Options& options, World& world) {
   return workspace.report(attempt([&] {
     plan(workspace.check(source), workspace, engine);
     const std::string module = engine.emit(options.target);
-    if (options.output_file.empty()) return world.write(module);
-    runtime::replace_file(options.output_file, {module});
+    if (!options.output_file.empty()) return runtime::replace_file(options.output_file, {module});
+    const auto show = options.target == "xir" ? nullptr : codegen::find_target(options.target).show;
+    world.write(show ? show(module) : module);
   }));
 }
 

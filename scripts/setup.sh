@@ -10,8 +10,10 @@ run_packages=(
   ccache clang-22 cmake g++ lemon mold ninja-build pkgconf re2c
   libcli11-dev libfmt-dev libicu-dev libtbb-dev libtomlplusplus-dev libxxhash-dev libzstd-dev llvm-22-dev
   ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev
+  libvulkan-dev mesa-vulkan-drivers spirv-headers spirv-tools
 )
 test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locales oclgrind python3-venv)
+test_packages+=(llvm-spirv-15 mesa-opencl-icd vulkan-validationlayers)
 lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22)
 
 say() { printf '%s\n' "$*" >&2; }

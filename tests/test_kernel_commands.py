@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from harness import ROOT, Xetal
+from harness import KERNEL_DEVICES, ROOT, Xetal
 
 THRESHOLD = ROOT / "examples/threshold.xtl"
 ACCEL_EXAMPLES = sorted((ROOT / "examples/accel").glob("*.xtl"))
-on_explicit_devices = pytest.mark.parametrize("device", ["cpu", "opencl"])
+on_explicit_devices = pytest.mark.parametrize("device", KERNEL_DEVICES)
 
 
 def first_words(lines: list[str]) -> list[str]:
@@ -67,7 +67,8 @@ def test_every_target_emits_with_no_device_present(xetal: Xetal, device: str) ->
         shown = xetal("emit", THRESHOLD, f"--target={target}", env=no_drivers)
         assert shown.lines
         assert xetal("emit", THRESHOLD, f"--target={target}", "-o", "module").lines == []
-        assert (xetal.folder / "module").read_text() == shown.output
+        if not target.startswith("spirv"):  # whose file is binary
+            assert (xetal.folder / "module").read_text() == shown.output
 
 
 @pytest.mark.parametrize("device", ["cpu"])

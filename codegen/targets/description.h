@@ -42,6 +42,8 @@ struct DeviceDescription {
 
   int max_group_size = 1;
   int warp_size = 0;  ///< Work-items that can `shuffle`, in order of their place in a group; 0 if none can.
+  /// What the loops of a work-item may take in one launch, all together; 0 if there is no bound.
+  int64_t max_loop_turns = 0;
   int64_t shared_bytes = 0;
   int64_t max_buffer_bytes = 0;
   int max_buffers = 0;          ///< Of one kernel, the suspect bit's not counted.

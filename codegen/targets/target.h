@@ -17,6 +17,8 @@ struct Target {
   DeviceDescription (*describe)();
   /// The kernels, as the generators wrote them, in one module.
   std::string (*emit)(std::span<const kir::Kernel* const> kernels);
+  /// For a binary module: the text that stands for it on standard output.
+  std::string (*show)(std::string_view module) = nullptr;
 };
 
 std::span<const Target> targets();

@@ -9,8 +9,10 @@
 #include "codegen/targets/host.h"
 #include "codegen/targets/known_devices.h"
 #include "lang/diagnostics/diagnostic.h"
+#include "runtime/devices/bounded_device.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
+#include "runtime/devices/spirv_family.h"
 
 namespace xetal::runtime {
 namespace {
@@ -33,6 +35,11 @@ constexpr std::array families = {
            "GPU's "
            "driver, or with `pocl-opencl-icd` to run on the CPU",
            opencl::find_devices, opencl::open_device},
+    Family{
+        "spirv",
+        "install a Vulkan loader and a driver with Vulkan 1.2 and 64-bit Ints: on Debian, `apt-get install "
+        "libvulkan1` with your GPU's driver, or with `mesa-vulkan-drivers`, which also runs on the CPU",
+        spirv::find_devices, spirv::open_device},
 };
 
 struct Choice {
@@ -93,7 +100,7 @@ std::unique_ptr<Device> open_device(std::string_view name, int threads, std::str
   if (!arch.empty()) description = codegen::held_to(std::move(description), arch);
   if (description.is_cpu) return std::make_unique<CpuDevice>(threads);
   const Choice chosen = choose(name);
-  return chosen.family.open(chosen.position, std::move(description));
+  return with_bounded_loops(chosen.family.open(chosen.position, std::move(description)));
 }
 
 }  // namespace xetal::runtime

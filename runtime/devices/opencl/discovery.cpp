@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "runtime/devices/bounded_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
 
 namespace xetal::runtime::opencl {
@@ -58,6 +59,7 @@ codegen::DeviceDescription describe(cl_device_id device) {
           .threads = as_int(ask_device<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
           .cache_bytes = bytes(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
           .max_group_size = as_int(ask_device<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          .max_loop_turns = max_loop_turns_of(ask_device<std::string>(device, CL_DEVICE_NAME)),
           .shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
           .max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .max_buffers = parameter_bytes / 8,

@@ -21,6 +21,8 @@ std::optional<Driver> open_loader() {
   is_whole = is_whole && driver.name;
   XETAL_OPENCL_CALLS(XETAL_OPENCL_LOOKUP)
 #undef XETAL_OPENCL_LOOKUP
+  driver.create_program_with_il =
+      reinterpret_cast<decltype(driver.create_program_with_il)>(dlsym(library, "clCreateProgramWithIL"));
   return is_whole ? std::optional(driver) : std::nullopt;
 }
 

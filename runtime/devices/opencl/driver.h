@@ -26,6 +26,8 @@ struct Driver {
 #define XETAL_OPENCL_POINTER(name) decltype(&::name) name = nullptr;
   XETAL_OPENCL_CALLS(XETAL_OPENCL_POINTER)
 #undef XETAL_OPENCL_POINTER
+  /// `clCreateProgramWithIL`, or null in a loader older than OpenCL 2.1.
+  cl_program (*create_program_with_il)(cl_context, const void*, size_t, cl_int*) = nullptr;
 };
 
 /// Opens the loader on first use, so that xetal starts sooner, and also where there is none.

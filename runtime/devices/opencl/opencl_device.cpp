@@ -9,6 +9,7 @@
 #include "codegen/c_like/printer.h"
 #include "lang/diagnostics/diagnostic.h"
 #include "runtime/devices/opencl/discovery.h"
+#include "runtime/devices/opencl/spirv_programs.h"
 
 namespace xetal::runtime::opencl {
 namespace {
@@ -54,7 +55,7 @@ class OpenClProgram final : public Program {
   cl_device_id device_;
 };
 
-class OpenClDevice final : public Device {
+class OpenClDevice : public Device {
  public:
   OpenClDevice(cl_device_id device, codegen::DeviceDescription description)
       : device_(device),
@@ -158,7 +159,7 @@ class OpenClDevice final : public Device {
     return true;
   }
 
- private:
+ protected:
   struct Queued {
     int commands = 0;
     int64_t bytes = 0;
@@ -212,7 +213,23 @@ class OpenClDevice final : public Device {
   Queued queued_;
 };
 
+class SpirvDevice final : public OpenClDevice {
+ public:
+  using OpenClDevice::OpenClDevice;
+
+  [[nodiscard]] std::string identity() const override { return "spirv\n" + OpenClDevice::identity(); }
+
+  std::unique_ptr<Program> compile(std::string_view /*name*/,
+                                   std::span<const kir::Kernel* const> kernels) override {
+    return build(ProgramHandle(create_spirv_program(context_.get(), kernels)));
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<Device> open_spirv_device(size_t position, codegen::DeviceDescription description) {
+  return std::make_unique<SpirvDevice>(device_handles().at(position), std::move(description));
+}
 
 std::unique_ptr<Device> open_device(size_t position, codegen::DeviceDescription description) {
   return std::make_unique<OpenClDevice>(device_handles().at(position), std::move(description));

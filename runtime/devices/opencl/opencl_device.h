@@ -13,5 +13,7 @@ std::vector<codegen::DeviceDescription> find_devices();
 
 /// Opens the one that `find_devices` gives at this position.
 std::unique_ptr<Device> open_device(size_t position, codegen::DeviceDescription description);
+/// The same, but its kernels reach the driver as SPIR-V.
+std::unique_ptr<Device> open_spirv_device(size_t position, codegen::DeviceDescription description);
 
 }  // namespace xetal::runtime::opencl

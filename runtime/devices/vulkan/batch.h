@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/devices/vulkan/shader.h"
+
+namespace xetal::runtime::vulkan {
+
+/// Commands that are submitted together, with all that they need until they have run. Each command waits for
+/// those before it. Copies and scalars pass through the batch's staging buffer.
+class Batch {
+ public:
+  static constexpr int64_t staging_bytes = 4 << 20;
+  static constexpr uint32_t max_storage_buffers = 64;  ///< Of one launch.
+
+  explicit Batch(const Context& context);
+
+  /// Whether it can take one more command, which stages so many bytes.
+  [[nodiscard]] bool has_room(int64_t bytes) const;
+  void upload(Memory& memory, int64_t offset, std::span<const std::byte> bytes);
+  /// Where the bytes will be after `wait`, until the next command.
+  const std::byte* download(Memory& memory, int64_t offset, int64_t bytes);
+  /// `buffers` are for the bindings that follow that of the scalars. One that the shader lacks is null.
+  void launch(const Shader& shader, const codegen::Grid& grid, std::span<Memory* const> buffers,
+              std::span<const int64_t> scalars);
+
+  void submit(VkQueue queue);
+  /// Until what was submitted has run. The batch is then empty.
+  void wait();
+
+ private:
+  void begin_command();
+  void barrier(VkPipelineStageFlags stages, VkAccessFlags accesses);
+  VkDeviceSize stage(int64_t bytes);
+  VkDescriptorSet bind(const Shader& shader, std::span<Memory* const> buffers,
+                       std::span<const int64_t> scalars);
+
+  Context context_;
+  std::vector<std::shared_ptr<const void>> in_use_;
+  std::shared_ptr<Memory> staging_;
+  Shared<VkDescriptorPool> descriptors_;
+  Shared<VkCommandPool> command_pool_;
+  Shared<VkFence> fence_;
+  VkCommandBuffer commands_ = VK_NULL_HANDLE;
+  uint32_t command_count_ = 0;
+  int64_t staged_bytes_ = 0;
+  bool is_running_ = false;
+};
+
+}  // namespace xetal::runtime::vulkan

@@ -1,0 +1,56 @@
+#include "runtime/devices/vulkan/driver.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include "lang/diagnostics/diagnostic.h"
+
+namespace xetal::runtime::vulkan {
+namespace {
+
+/// Neither the library nor the instance is ever closed: drivers keep threads that run their code.
+Driver open_loader() {
+  void* library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (!library) return {};
+  const auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, "vkGetInstanceProcAddr"));
+  if (!find) return {};
+  const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
+  const VkApplicationInfo application = {
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "xetal", .apiVersion = api_version};
+  const VkInstanceCreateInfo request = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                        .pApplicationInfo = &application};
+  Driver driver;
+  if (!create || create(&request, nullptr, &driver.instance) != VK_SUCCESS) return {};
+  bool is_whole = true;
+#define XETAL_VULKAN_LOOKUP(name)                                           \
+  driver.name = reinterpret_cast<PFN_##name>(find(driver.instance, #name)); \
+  is_whole = is_whole && driver.name;
+  XETAL_VULKAN_CALLS(XETAL_VULKAN_LOOKUP)
+#undef XETAL_VULKAN_LOOKUP
+  return is_whole ? driver : Driver{};
+}
+
+}  // namespace
+
+const Driver& vk() {
+  static const Driver driver = open_loader();
+  return driver;
+}
+
+bool is_out_of_memory(VkResult result) {
+  return result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY ||
+         result == VK_ERROR_TOO_MANY_OBJECTS;
+}
+
+void check(VkResult result, std::string_view activity) {
+  if (result == VK_SUCCESS) return;
+  if (is_out_of_memory(result))
+    fail("out-of-memory", fmt::format("the Vulkan device ran out of memory while {}", activity));
+  if (result == VK_ERROR_DEVICE_LOST) {
+    fail("device",
+         fmt::format("the Vulkan device was lost while {}; a kernel may have run for too long", activity));
+  }
+  fail("device", fmt::format("the Vulkan driver failed while {}, with status {}", activity, int{result}));
+}
+
+}  // namespace xetal::runtime::vulkan
