@@ -9,7 +9,7 @@ import pytest
 from harness import PROGRAM, Xetal
 
 QUICK_DEVICES = ["eval", "cpu"]
-FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl"]
+FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("XETAL", ROOT / "build" / "bin" / "xetal")).resolve()
 # The devices that run all array work as kernels.
-KERNEL_DEVICES = ["cpu", "opencl"]
+KERNEL_DEVICES = ["cpu", "opencl", "spirv"]
 
 _ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
 

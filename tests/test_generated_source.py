@@ -13,6 +13,7 @@ pytestmark = pytest.mark.parametrize("device", KERNEL_DEVICES)
 NO_CONTRACTION = {
     "cpu": ("llvm", "fmul", r"fmuladd|llvm\.fma|\b(contract|fast|reassoc|nnan|ninf|nsz)\b"),
     "opencl": ("opencl", "#pragma OPENCL FP_CONTRACT OFF", r"\b(fma|mad)\("),
+    "spirv": ("spirv", "NoContraction", r"\bFma\b"),
 }
 
 LEAST_INT = "(-9223372036854775807 - 1)"
