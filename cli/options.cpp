@@ -128,6 +128,7 @@ class Declarer {
     setting("--division", "division", "METHOD", "The way to floored mod and div, wherever it is right");
     setting("--work-group", "work_group", "N", "Work-items in a group");
     setting("--tile", "tile", "N", "The edge of a matrix product's tile");
+    setting("--loop-turns", "loop_turns", "N", "The most turns of a work-item's loops in one launch");
     return *this;
   }
 

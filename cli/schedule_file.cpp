@@ -24,8 +24,8 @@ struct Key {
 /// The last two only describe the file.
 constexpr Key keys[] = {{"float", node_type::string},    {"int", node_type::string},
                         {"division", node_type::string}, {"work_group", node_type::integer},
-                        {"tile", node_type::integer},    {"device", node_type::string},
-                        {"tested", node_type::boolean}};
+                        {"tile", node_type::integer},    {"loop_turns", node_type::integer},
+                        {"device", node_type::string},   {"tested", node_type::boolean}};
 
 size_t position_among(std::span<const std::string_view> names, std::string_view value,
                       std::string_view label) {
@@ -74,6 +74,8 @@ void set_override(codegen::Overrides& overrides, std::string_view key, std::stri
     overrides.work_group = size_from(1, value, label);
   } else if (key == "tile") {
     overrides.tile = size_from(0, value, label);
+  } else if (key == "loop_turns") {
+    overrides.loop_turns = size_from(1, value, label);
   } else if (key == "int" && value != "i64") {
     throw UsageError(
         fmt::format("{} can only be i64, not `{}`: a narrower Int would change results and overflow errors. "

@@ -35,8 +35,8 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<State>())
   if (options.device == "eval") return;
   Compiler& compiler = state_->compiler;
   const bool is_auto = options.device == "auto";
-  compiler.device =
-      std::make_unique<Accelerator>(is_auto ? "cpu" : options.device, options.threads, options.arch);
+  compiler.device = std::make_unique<Accelerator>(is_auto ? "cpu" : options.device, options.threads,
+                                                  options.arch, options.overrides.loop_turns);
   state_->use(options, examine(*compiler.device));
   compiler.plans.emplace(*compiler.device, compiler.schedule);
   // The lower tiers have only the host's Floats.

@@ -99,6 +99,11 @@ void explain_sizes(const Schedule& schedule, std::vector<std::string>& lines) {
   lines.push_back(fmt::format(
       "products in {0} by {0} tiles, {1}", schedule.tile,
       schedule.overrides.tile > 0 ? "as asked" : "the largest that fit a work-group and its shared memory"));
+  if (const int64_t turns = device.max_loop_turns; turns > 0) {
+    lines.push_back(
+        fmt::format("loops go on in a new launch before they pass {} turns, {}", turns,
+                    turns == schedule.overrides.loop_turns ? "as asked" : "where the driver ends them"));
+  }
 }
 
 }  // namespace
@@ -112,9 +117,17 @@ Schedule choose_schedule(const DeviceDescription& device, Math math, const Overr
     schedule.lanes = std::max(1, device.vector_bytes / 8);
     return schedule;
   }
+  schedule.device.max_loop_turns = loop_turn_bound(device, overrides.loop_turns);
+  // A warp cannot shuffle while some of its work-items wait for the next launch.
+  if (schedule.device.max_loop_turns > 0) schedule.device.warp_size = 0;
   check_sizes(device, overrides);
   choose_sizes(schedule, group_limit(device));
   return schedule;
+}
+
+int64_t loop_turn_bound(const DeviceDescription& device, int asked) {
+  if (device.is_cpu || asked == 0) return device.max_loop_turns;
+  return device.max_loop_turns == 0 ? asked : std::min<int64_t>(device.max_loop_turns, asked);
 }
 
 bool shrink_groups(Schedule& schedule, int limit) {

@@ -26,6 +26,7 @@ struct Overrides {
   std::optional<DivisionMethod> division;
   int work_group = 0;
   int tile = 0;
+  int loop_turns = 0;
 };
 
 /// How work is laid onto one device.
@@ -43,6 +44,9 @@ struct Schedule {
 
 /// Raises `bad-schedule` for an override that the device cannot follow.
 Schedule choose_schedule(const DeviceDescription& device, Math math, const Overrides& overrides = {});
+
+/// The lower of a device's `max_loop_turns` and the user's, where 0 is no bound. The CPU has none.
+int64_t loop_turn_bound(const DeviceDescription& device, int asked);
 
 /// Makes the sizes that are not overridden fit a compiled kernel's limit. False if that changes nothing.
 bool shrink_groups(Schedule& schedule, int limit);

@@ -7,6 +7,7 @@
 
 #include "codegen/targets/host.h"
 #include "lang/diagnostics/diagnostic.h"
+#include "runtime/devices/bounded_device.h"
 #include "runtime/devices/buffer_pool.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/host_memory.h"
@@ -49,8 +50,8 @@ struct Accelerator::State {
   bool has_queued_work = false;
 };
 
-Accelerator::Accelerator(std::string_view name, int threads, std::string_view arch)
-    : state_(std::make_unique<State>(open_device(name, threads, arch))) {}
+Accelerator::Accelerator(std::string_view name, int threads, std::string_view arch, int loop_turns)
+    : state_(std::make_unique<State>(with_bounded_loops(open_device(name, threads, arch), loop_turns))) {}
 
 Accelerator::~Accelerator() = default;
 

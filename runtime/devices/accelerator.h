@@ -36,8 +36,8 @@ class Accelerator {
  public:
   /// `name` is `cpu` or `opencl[:N]`. No threads means all that the process may use. Raises `no-device`.
   /// Opening `cpu` starts neither LLVM nor a thread.
-  /// With an `arch`, the device is held to the limits of that known one.
-  Accelerator(std::string_view name, int threads, std::string_view arch = {});
+  /// With an `arch`, the device is held to the limits of that known one. `loop_turns` is the override.
+  Accelerator(std::string_view name, int threads, std::string_view arch = {}, int loop_turns = 0);
   ~Accelerator();
 
   [[nodiscard]] const codegen::DeviceDescription& description() const;

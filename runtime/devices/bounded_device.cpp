@@ -49,7 +49,8 @@ class BoundedProgram final : public Program {
 
 class BoundedDevice final : public Device {
  public:
-  explicit BoundedDevice(std::unique_ptr<Device> device) : device_(std::move(device)) {}
+  BoundedDevice(std::unique_ptr<Device> device, int64_t max_turns)
+      : device_(std::move(device)), max_turns_(max_turns) {}
 
   [[nodiscard]] const codegen::DeviceDescription& description() const override {
     return device_->description();
@@ -91,7 +92,7 @@ class BoundedDevice final : public Device {
     with_state.push_back(state_of_size(int64_t{sizeof(kir::ResumeHeader)} + part * group_bytes));
 
     // Half is kept back for the overrun that `make_resumable` allows.
-    const int64_t turns = description().max_loop_turns / 2 / std::min(group_items, max_lockstep_items);
+    const int64_t turns = max_turns_ / 2 / std::min(group_items, max_lockstep_items);
     for (int64_t first = 0; first < groups; first += part) {
       const kir::ResumeHeader start = {.turns = turns,
                                        .first_group = first,
@@ -128,15 +129,17 @@ class BoundedDevice final : public Device {
   }
 
   std::unique_ptr<Device> device_;
+  int64_t max_turns_;
   DeviceMemory state_;
   int64_t state_bytes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> with_bounded_loops(std::unique_ptr<Device> device) {
-  if (device->description().max_loop_turns == 0) return device;
-  return std::make_unique<BoundedDevice>(std::move(device));
+std::unique_ptr<Device> with_bounded_loops(std::unique_ptr<Device> device, int asked_turns) {
+  const int64_t turns = codegen::loop_turn_bound(device->description(), asked_turns);
+  if (turns == 0) return device;
+  return std::make_unique<BoundedDevice>(std::move(device), turns);
 }
 
 int64_t max_loop_turns_of(std::string_view model) {

@@ -9,7 +9,6 @@
 #include "codegen/targets/host.h"
 #include "codegen/targets/known_devices.h"
 #include "lang/diagnostics/diagnostic.h"
-#include "runtime/devices/bounded_device.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
 #include "runtime/devices/spirv_family.h"
@@ -100,7 +99,7 @@ std::unique_ptr<Device> open_device(std::string_view name, int threads, std::str
   if (!arch.empty()) description = codegen::held_to(std::move(description), arch);
   if (description.is_cpu) return std::make_unique<CpuDevice>(threads);
   const Choice chosen = choose(name);
-  return with_bounded_loops(chosen.family.open(chosen.position, std::move(description)));
+  return chosen.family.open(chosen.position, std::move(description));
 }
 
 }  // namespace xetal::runtime
