@@ -15,3 +15,8 @@ endforeach()
 # The elementary functions are measured against MPFR.
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(lang_tests PRIVATE ${MPFR_LIBRARY})
+
+add_subdirectory(simulators)
+add_dependencies(runtime_tests cuda_simulator)
+set_tests_properties(runtime PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/simulators)
