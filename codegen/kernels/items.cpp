@@ -3,6 +3,7 @@
 #include "codegen/emitter/loops.h"
 #include "codegen/emitter/regions.h"
 #include "codegen/kernels/generators.h"
+#include "codegen/kernels/warps.h"
 #include "lang/values/cells.h"
 
 namespace xetal::codegen {
@@ -22,7 +23,7 @@ void plan_items(FusedGraph& fused, const xir::Group& group, bool may_stream) {
     const Sharing sharing{.work = group.work,
                           .separate_axes = group.keeps_rows ? size_t{1} : 0,
                           .keeps_rows = group.keeps_rows};
-    return for_each_position(emitter, group.shape, sharing, [&](const Position& position) {
+    return for_each_coalesced(emitter, sharing, [&](const Position& position) {
       for (const NodeId id : group.checks) emitter.check(emitter.top(), id, position);
       for (const NodeId id : group.stores) {
         const kir::Value value = emitter.item(id, position);

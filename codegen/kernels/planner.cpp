@@ -9,6 +9,7 @@
 #include "codegen/kernels/find.h"
 #include "codegen/kernels/generators.h"
 #include "codegen/kernels/grade.h"
+#include "codegen/kernels/warps.h"
 #include "ir/passes/patterns.h"
 
 namespace xetal::codegen {
@@ -55,6 +56,7 @@ class Planner {
  private:
   static xir::FusionRules rules_for(const Schedule& schedule) {
     return {.is_cpu = schedule.device.is_cpu,
+            .has_warps = schedule.device.warp_size > 0,
             .regroups_floats = schedule.math == Math::fast,
             .conservative_checks = schedule.conservative_checks,
             .max_arguments = max_kernel_arguments(schedule.device)};
@@ -81,6 +83,7 @@ class Planner {
     for (const NodeId id : group.stores) {
       if (graph_[id].items() > 0) fused_.buffers[id] = new_buffer(graph_[id]);
     }
+    if (plan_fold_in_warps(fused_, group)) return;
     switch (group.kind) {
       case GroupKind::items: return plan_items(fused_, group, is_outermost_);
       case GroupKind::cells: return plan_cells(fused_, group);

@@ -126,10 +126,19 @@ class Fuser {
     return std::ranges::all_of(region.results, [&](NodeId result) { return region[result].rank() == 0; });
   }
 
+  /// In order, every lane repeats the whole fold, which pays only while rows are too few to fill the device.
+  [[nodiscard]] bool suits_warps(const Node& reduce) const {
+    if (reduce.number != std::ssize(reduce.shape) || fold_length(reduce) < 128) return false;
+    FusionRules any_order = rules_;
+    any_order.regroups_floats = true;
+    return can_regroup(reduce, reduce.items() < 16384 ? any_order : rules_);
+  }
+
   [[nodiscard]] GroupKind kind_of_reduce(const Node& node) const {
     const std::optional<Product> product = match_product(graph_, node);
     if (product && product->rows >= 4 && product->depth > 8 && product->columns >= 16)
       return GroupKind::product;
+    if (rules_.has_warps && suits_warps(node)) return GroupKind::reduction;
     const bool is_long = rules_.is_cpu ? fold_length(node) >= 32768 && node.items() < 32
                                        : fold_length(node) >= 512 && node.items() < 4096;
     return is_long && can_regroup(node, rules_) ? GroupKind::reduction : GroupKind::items;
@@ -247,10 +256,12 @@ class Fuser {
       next.copies *= unrolled_copies(fold);
       if (has_rows(source.shape) && fold.number + 1 == std::ssize(source.shape)) next.row = use.path;
     }
-    // On a GPU one work-item does all of such a fold, and should do no more than fold.
-    const bool is_serial = !rules_.is_cpu && !rules_.in_region &&
-                           fusion_.groups[use.group].kind == GroupKind::items && fold.items() < 64 &&
-                           fold_length(fold) >= 4096;
+    // On a GPU one work-item or warp does all of such a fold, and should do no more than fold.
+    const GroupKind kind = fusion_.groups[use.group].kind;
+    const bool is_ordered = kind == GroupKind::items ||
+                            (kind == GroupKind::reduction && rules_.has_warps && !can_regroup(fold, rules_));
+    const bool is_serial =
+        !rules_.is_cpu && !rules_.in_region && is_ordered && fold.items() < 64 && fold_length(fold) >= 4096;
     if (is_serial) next.visits *= 64;
     add_use(fold.operands[0], next);
     for (size_t i = 1; i < fold.operands.size(); ++i) add_captured_use(fold.operands[i], id, next);

@@ -6,6 +6,7 @@ namespace xetal::xir {
 
 struct FusionRules {
   bool is_cpu = true;
+  bool has_warps = false;  ///< A warp can take each row of a reduction, even one that keeps its order.
   bool regroups_floats = false;
   /// An Int sum may be regrouped under a check that can raise a false alarm.
   bool conservative_checks = true;
