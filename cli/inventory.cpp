@@ -77,6 +77,10 @@ Status show_devices(World& world) {
 Status show_targets(World& world) {
   world.write(row("xir", "the array IR, before fusion"));
   for (const codegen::Target& target : codegen::targets()) world.write(row(target.name, target.summary));
+  for (const codegen::ArchFamily* family : codegen::arch_families()) {
+    world.write(fmt::format("  --arch takes these for {}:\n", family->heading));
+    for (const auto& [name, summary] : family->list()) world.write("  " + row(name, summary));
+  }
   world.write("  --arch takes these descriptions of real devices:\n");
   for (const codegen::DeviceDescription& device : codegen::known_devices())
     world.write(fmt::format("  {:<11} {}: {}\n", device.name, device.model, limits(device)));

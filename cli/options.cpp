@@ -127,6 +127,7 @@ class Declarer {
     setting("--int", "int", "WIDTH", "Only i64");
     setting("--division", "division", "METHOD", "The way to floored mod and div, wherever it is right");
     setting("--work-group", "work_group", "N", "Work-items in a group");
+    setting("--cuda-compiler", "cuda_compiler", "NAME", "llvm, or nvrtc for CUDA C++ through the toolkit");
     setting("--tile", "tile", "N", "The edge of a matrix product's tile");
     setting("--loop-turns", "loop_turns", "N", "The most turns of a work-item's loops in one launch");
     return *this;

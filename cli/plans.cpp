@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/redirect.h"
 #include "cli/workspace.h"
-#include "codegen/targets/known_devices.h"
 #include "codegen/targets/target.h"
 #include "runtime/devices/self_test.h"
 #include "runtime/files/file.h"
@@ -16,8 +15,9 @@ namespace {
 codegen::DeviceDescription chosen_device(const runtime::EngineOptions& options) {
   if (options.device == "eval") throw UsageError("the evaluator has no kernels; give another --device");
   const bool is_auto = options.device == "auto";
-  if (const auto* known = codegen::find_known_device(options.arch); known && is_auto) return *known;
-  runtime::Accelerator device(is_auto ? "cpu" : options.device, options.threads, options.arch);
+  if (const auto known = codegen::describe_arch(options.arch); known && is_auto) return *known;
+  runtime::Accelerator device(is_auto ? "cpu" : options.device, options.threads, options.arch,
+                              options.overrides);
   return runtime::examine(device);
 }
 
@@ -25,13 +25,19 @@ codegen::DeviceDescription chosen_device(const runtime::EngineOptions& options) 
 /// replace by one of the same kind.
 codegen::DeviceDescription device_for_target(const Options& options) {
   if (options.target == "xir") return chosen_device(options.engine);
-  codegen::DeviceDescription usual = codegen::find_target(options.target).describe();
-  if (options.engine.device == "auto" && options.engine.arch.empty()) return usual;
-  codegen::DeviceDescription chosen = chosen_device(options.engine);
-  if (options.target != "kir" && chosen.is_cpu != usual.is_cpu) {
+  const codegen::Target& target = codegen::find_target(options.target);
+  codegen::DeviceDescription usual = target.describe();
+  const bool is_auto = options.engine.device == "auto";
+  if (is_auto && options.engine.arch.empty()) return usual;
+  codegen::DeviceDescription chosen =
+      is_auto ? target.describe_for(options.engine.arch) : chosen_device(options.engine);
+  if (options.target == "kir") return chosen;
+  if (chosen.is_cpu != usual.is_cpu) {
     throw UsageError(
         fmt::format("--target {} cannot express the kernels of {}", options.target, chosen.name));
   }
+  if (usual.warp_size == 0) chosen.warp_size = 0;  // The language has no shuffle.
+  if (chosen.arch.empty()) chosen.arch = usual.arch;
   return chosen;
 }
 

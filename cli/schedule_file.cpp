@@ -22,10 +22,10 @@ struct Key {
 };
 
 /// The last two only describe the file.
-constexpr Key keys[] = {{"float", node_type::string},    {"int", node_type::string},
-                        {"division", node_type::string}, {"work_group", node_type::integer},
-                        {"tile", node_type::integer},    {"loop_turns", node_type::integer},
-                        {"device", node_type::string},   {"tested", node_type::boolean}};
+constexpr Key keys[] = {
+    {"float", node_type::string},         {"int", node_type::string},    {"division", node_type::string},
+    {"work_group", node_type::integer},   {"tile", node_type::integer},  {"loop_turns", node_type::integer},
+    {"cuda_compiler", node_type::string}, {"device", node_type::string}, {"tested", node_type::boolean}};
 
 size_t position_among(std::span<const std::string_view> names, std::string_view value,
                       std::string_view label) {
@@ -70,6 +70,9 @@ void set_override(codegen::Overrides& overrides, std::string_view key, std::stri
   } else if (key == "division") {
     overrides.division =
         static_cast<codegen::DivisionMethod>(position_among(codegen::division_names, value, label));
+  } else if (key == "cuda_compiler") {
+    overrides.cuda_compiler =
+        static_cast<codegen::CudaCompiler>(position_among(codegen::cuda_compiler_names, value, label));
   } else if (key == "work_group") {
     overrides.work_group = size_from(1, value, label);
   } else if (key == "tile") {

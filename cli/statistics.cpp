@@ -43,6 +43,7 @@ void RunTimes::write(const std::string& path, const runtime::Engine& engine) con
   add("bytes_uploaded", counts.bytes_uploaded);
   add("bytes_downloaded", counts.bytes_downloaded);
   add("compile_seconds", counts.compile_seconds);
+  if (counts.kernel_seconds > 0) add("kernel_seconds", counts.kernel_seconds);
   runtime::replace_file(path, {json, "}\n"});
 }
 

@@ -6,7 +6,7 @@
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
 execute_process(
-  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libnames orcjit passes nativecodegen
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libnames orcjit passes nativecodegen nvptxcodegen
   OUTPUT_VARIABLE llvm_names COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_names UNIX_COMMAND "${llvm_names}")
 

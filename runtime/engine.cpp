@@ -36,7 +36,7 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<State>())
   Compiler& compiler = state_->compiler;
   const bool is_auto = options.device == "auto";
   compiler.device = std::make_unique<Accelerator>(is_auto ? "cpu" : options.device, options.threads,
-                                                  options.arch, options.overrides.loop_turns);
+                                                  options.arch, options.overrides);
   state_->use(options, examine(*compiler.device));
   compiler.plans.emplace(*compiler.device, compiler.schedule);
   // The lower tiers have only the host's Floats.
@@ -86,7 +86,8 @@ Statistics Engine::statistics() const {
           .waits = now.waits - before.waits,
           .bytes_uploaded = now.bytes_uploaded - before.bytes_uploaded,
           .bytes_downloaded = now.bytes_downloaded - before.bytes_downloaded,
-          .compile_seconds = now.compile_seconds};
+          .compile_seconds = now.compile_seconds,
+          .kernel_seconds = now.kernel_seconds - before.kernel_seconds};
 }
 
 std::string Engine::explain(const SourceMap& sources) const {

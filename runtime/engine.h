@@ -36,6 +36,7 @@ struct Statistics {
   int64_t bytes_uploaded = 0;
   int64_t bytes_downloaded = 0;
   double compile_seconds = 0;
+  double kernel_seconds = 0;  ///< 0 if the device keeps no time.
 };
 
 /// The compiler as a program that runs X_eTaL sees it. Keeps kernels, plans and pooled memory between runs.

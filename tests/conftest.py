@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, Xetal
+from harness import PROGRAM, SIMULATORS, Xetal
 
 QUICK_DEVICES = ["eval", "cpu"]
-FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv"]
+FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv", "cuda"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -59,9 +59,10 @@ def device(request: pytest.FixtureRequest) -> str:
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
-    """The caller's environment without its xetal settings, and with a kernel cache for this test run alone."""
+    """The caller's environment without its xetal settings, with stand-in drivers and a kernel cache of its own."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("XETAL_")}
-    return inherited | {"XETAL_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
+    libraries = ":".join(filter(None, [str(SIMULATORS), os.environ.get("LD_LIBRARY_PATH")]))
+    return inherited | {"XETAL_CACHE_DIR": str(tmp_path_factory.mktemp("cache")), "LD_LIBRARY_PATH": libraries}
 
 
 @pytest.fixture

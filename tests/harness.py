@@ -11,8 +11,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("XETAL", ROOT / "build" / "bin" / "xetal")).resolve()
+SIMULATORS = PROGRAM.parent.parent / "simulators"
 # The devices that run all array work as kernels.
-KERNEL_DEVICES = ["cpu", "opencl", "spirv"]
+KERNEL_DEVICES = ["cpu", "opencl", "spirv", "cuda"]
 
 _ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
 

@@ -14,6 +14,7 @@ NO_CONTRACTION = {
     "cpu": ("llvm", "fmul", r"fmuladd|llvm\.fma|\b(contract|fast|reassoc|nnan|ninf|nsz)\b"),
     "opencl": ("opencl", "#pragma OPENCL FP_CONTRACT OFF", r"\b(fma|mad)\("),
     "spirv": ("spirv", "NoContraction", r"\bFma\b"),
+    "cuda": ("ptx", "mul.rn.f64", r"\b(fma|mad)\.\w+\.f64|\b(mul|add|sub)\.f64"),
 }
 
 LEAST_INT = "(-9223372036854775807 - 1)"

@@ -25,4 +25,38 @@ constinit const Dialect opencl_c = {
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
 };
 
+constinit const Dialect cuda_cpp = {
+    .prelude = R"(// nvcc and NVRTC fuse a * b + c by default, but never a product that is written like this.
+inline __device__ float product(float a, float b) { return __fmul_rn(a, b); }
+inline __device__ double product(double a, double b) { return __dmul_rn(a, b); }
+
+inline __device__ long long mul_high(long long a, long long b) { return __mul64hi(a, b); }
+inline __device__ long long mul_high(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
+template <class T> __device__ T mul_high(T a, T b) { return (unsigned long long)a * b >> 8 * sizeof(T); }
+template <class T> __device__ int leading_zeros(T a) { return __clzll(a) - 64 + 8 * (int)sizeof(T); }
+template <class T, class U> __device__ T bit_cast(U a) { T b; memcpy(&b, &a, sizeof b); return b; }
+)",
+    .types = {"void", "bool", "signed char", "short", "int", "long long", "float", "double"},
+    .unsigned_types = {"", "bool", "unsigned char", "unsigned short", "unsigned", "unsigned long long"},
+    .i64_suffix = "LL",
+    .kernel = "extern \"C\" __global__ void {0}",
+    .buffer = "{0}*",
+    .unaliased = "__restrict__",
+    .shared_array = "__shared__ {0}",
+    .table = "static __device__ const {0}",
+    .group_id = {"blockIdx.x", "first_block_y + blockIdx.y", "first_block_z + blockIdx.z"},
+    .local_id = {"threadIdx.x", "threadIdx.y", "threadIdx.z"},
+    .group_size = {"blockDim.x", "blockDim.y", "blockDim.z"},
+    .bitcast = "bit_cast<{0}>({1})",
+    .real_to_integer = "({0})__double2ll_rz({1})",
+    .mul_high = "mul_high({0}, {1})",
+    .leading_zeros = "leading_zeros({0})",
+    .atomic_max = "atomicMax({0}, {1})",
+    .atomic_or = "atomicOr((int*){0}, {1})",
+    .barrier = "__syncthreads()",
+    .real_product = "product({0}, {1})",
+    .shuffle = "__shfl_sync(0xffffffff, {0}, {1})",
+    .more_parameters = ",\n    const unsigned first_block_y,\n    const unsigned first_block_z",
+};
+
 }  // namespace xetal::codegen::c_like

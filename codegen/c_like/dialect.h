@@ -34,8 +34,13 @@ struct Dialect {
   std::string_view atomic_max;       ///< address, value
   std::string_view atomic_or;        ///< address, value
   std::string_view barrier;
+
+  std::string_view real_product = "{0} * {1}";  ///< Two Floats: must never be fused with a sum.
+  std::string_view shuffle;                     ///< value, lane
+  std::string_view more_parameters;             ///< After the suspect bit's.
 };
 
 extern const Dialect opencl_c;
+extern const Dialect cuda_cpp;
 
 }  // namespace xetal::codegen::c_like

@@ -53,7 +53,7 @@ class Expression {
     switch (op) {
       case Op::add: return real ? infix("+") : wrapping("+");
       case Op::sub: return real ? infix("-") : wrapping("-");
-      case Op::mul: return real ? infix("*") : wrapping("*");
+      case Op::mul: return real ? fill_in(dialect_.real_product, x_[0], x_[1]) : wrapping("*");
       case Op::neg: return real ? "-" + x_[0] : negated();
       case Op::abs: return real ? call("fabs") : fmt::format("{0} < 0 ? {1} : {0}", x_[0], negated());
       case Op::div: return infix("/");

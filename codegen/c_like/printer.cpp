@@ -69,7 +69,8 @@ class KernelPrinter {
   }
 
   std::string print(std::string_view name) {
-    text_ = fmt::format("\n{}({}) {{\n", fill_in(dialect_.kernel, name), parameters());
+    text_ = fmt::format("\n{}({}{}) {{\n", fill_in(dialect_.kernel, name), parameters(),
+                        dialect_.more_parameters);
     declare_arrays();
     if (can_fail_) line("bool failing = false;");
     print_instructions(kir::BlockId{0});
@@ -157,6 +158,7 @@ class KernelPrinter {
         define(self, "*suspect != 0");
         break;
       case Op::barrier: line(fmt::format("{};", dialect_.barrier)); break;
+      case Op::shuffle: define(self, fill_in(dialect_.shuffle, x[0], x[1])); break;
       case Op::branch:
         print_nested(fmt::format("if ({}) {{", x[0]), instruction.blocks[0]);
         if (instruction.blocks.size() > 1) print_nested("} else {", instruction.blocks[1]);

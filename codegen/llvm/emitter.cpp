@@ -149,6 +149,21 @@ void Emitter::repeat(const std::function<LLVMValueRef()>& body) {
   continue_in(after);
 }
 
+void Emitter::loop(LLVMValueRef begin, LLVMValueRef end, int64_t step,
+                   const std::function<void(LLVMValueRef)>& body) {
+  const Variable index = variable(LLVMTypeOf(begin));
+  set(index, begin);
+  branch(LLVMBuildICmp(*this, LLVMIntSLT, begin, end, ""), [&] {
+    repeat([&] {
+      LLVMValueRef current = get(index);
+      body(current);
+      LLVMValueRef next = LLVMBuildNSWAdd(*this, current, integer(index.type, step), "");
+      set(index, next);
+      return LLVMBuildICmp(*this, LLVMIntSLT, next, end, "");
+    });
+  });
+}
+
 LLVMBasicBlockRef Emitter::new_block(const char* name) {
   return LLVMAppendBasicBlockInContext(context_, function_, name);
 }

@@ -63,6 +63,8 @@ class Emitter {
   void rarely(LLVMValueRef condition, const Body& then);
   /// Runs the body, and again for as long as the condition that it gives holds.
   void repeat(const std::function<LLVMValueRef()>& body);
+  void loop(LLVMValueRef begin, LLVMValueRef end, int64_t step,
+            const std::function<void(LLVMValueRef)>& body);
 
  private:
   LLVMBasicBlockRef new_block(const char* name);

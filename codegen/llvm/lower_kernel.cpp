@@ -209,16 +209,9 @@ class FunctionLowering {
 
   void loop(Activation& at, kir::Value self, LLVMValueRef begin, LLVMValueRef end, int64_t step) {
     suspect_.settle();
-    const Variable index = emit_.variable(LLVMTypeOf(begin));
-    emit_.set(index, begin);
-    emit_.branch(LLVMBuildICmp(emit_, LLVMIntSLT, begin, end, ""), [&] {
-      emit_.repeat([&] {
-        at[self] = emit_.get(index);
-        lower_nested(at, at.function[self].blocks[0]);
-        LLVMValueRef next = LLVMBuildNSWAdd(emit_, at[self], integer(index.type, step), "");
-        emit_.set(index, next);
-        return LLVMBuildICmp(emit_, LLVMIntSLT, next, end, "");
-      });
+    emit_.loop(begin, end, step, [&](LLVMValueRef index) {
+      at[self] = index;
+      lower_nested(at, at.function[self].blocks[0]);
     });
   }
 

@@ -209,7 +209,8 @@ LLVMValueRef tagged(LLVMValueRef access, LLVMValueRef alias_tag) {
   return access;
 }
 
-LLVMValueRef define_table(LLVMModuleRef module, const kir::Memory& table, const std::string& name) {
+LLVMValueRef define_table(LLVMModuleRef module, const kir::Memory& table, const std::string& name,
+                          unsigned address_space) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef item = type_in(context, {table.item});
   LLVMTypeRef bits_type = LLVMIntTypeInContext(context, bit_width(table.item));
@@ -217,7 +218,8 @@ LLVMValueRef define_table(LLVMModuleRef module, const kir::Memory& table, const 
   for (const int64_t bits : table.contents) items.push_back(LLVMConstBitCast(integer(bits_type, bits), item));
   if (items.empty()) items.push_back(LLVMConstNull(item));
   LLVMValueRef contents = LLVMConstArray2(item, items.data(), items.size());
-  LLVMValueRef global = LLVMAddGlobal(module, LLVMTypeOf(contents), name.c_str());
+  LLVMValueRef global =
+      LLVMAddGlobalInAddressSpace(module, LLVMTypeOf(contents), name.c_str(), address_space);
   LLVMSetInitializer(global, contents);
   LLVMSetGlobalConstant(global, true);
   LLVMSetLinkage(global, LLVMPrivateLinkage);

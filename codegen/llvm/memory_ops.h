@@ -16,7 +16,8 @@ LLVMValueRef alias_tag(LLVMContextRef context, std::string_view name);
 /// Gives the access back.
 LLVMValueRef tagged(LLVMValueRef access, LLVMValueRef alias_tag);
 
-LLVMValueRef define_table(LLVMModuleRef module, const kir::Memory& table, const std::string& name);
+LLVMValueRef define_table(LLVMModuleRef module, const kir::Memory& table, const std::string& name,
+                          unsigned address_space = 0);
 
 /// A scalar index names consecutive items. The mask may be null. A buffer's item 0 must be readable even if
 /// it is empty.

@@ -30,6 +30,9 @@ inline constexpr FlawName flaw_names[] = {{&FloatFlaws::flushes_subnormals, "flu
 struct DeviceDescription {
   std::string name;   ///< As `--device` takes it: `cpu`, `opencl:0`.
   std::string model;  ///< For people.
+  /// What its code is compiled for, where a target has several architectures: `sm_90`.
+  std::string arch;
+  bool uses_nvrtc = false;  ///< An NVIDIA card's kernels go by way of CUDA C++ rather than LLVM.
   /// Runs each group as one thread's task, with explicit vectors. Otherwise it runs groups of work-items.
   bool is_cpu = false;
   bool has_f64 = true;

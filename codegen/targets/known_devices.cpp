@@ -42,6 +42,7 @@ std::span<const DeviceDescription> known_devices() {
        .max_parameter_bytes = 4096},
       {.name = "rtx-4090",
        .model = "NVIDIA GeForce RTX 4090",
+       .arch = "sm_89",
        .threads = 128,
        .cache_bytes = 72 * mib,
        .max_group_size = 1024,

@@ -20,6 +20,10 @@ enum class DivisionMethod : uint8_t { mask, compare, magic, reciprocal, narrow, 
 inline constexpr std::array<std::string_view, 7> division_names = {
     "mask", "compare", "magic", "reciprocal", "narrow", "remainder", "divide"};
 
+/// The roads to an NVIDIA card.
+enum class CudaCompiler : uint8_t { llvm, nvrtc };
+inline constexpr std::array<std::string_view, 2> cuda_compiler_names = {"llvm", "nvrtc"};
+
 /// What the user has fixed. A size of 0 is left to the schedule.
 struct Overrides {
   std::optional<Floats> floats;
@@ -27,6 +31,7 @@ struct Overrides {
   int work_group = 0;
   int tile = 0;
   int loop_turns = 0;
+  CudaCompiler cuda_compiler = CudaCompiler::llvm;
 };
 
 /// How work is laid onto one device.

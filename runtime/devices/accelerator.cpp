@@ -50,8 +50,10 @@ struct Accelerator::State {
   bool has_queued_work = false;
 };
 
-Accelerator::Accelerator(std::string_view name, int threads, std::string_view arch, int loop_turns)
-    : state_(std::make_unique<State>(with_bounded_loops(open_device(name, threads, arch), loop_turns))) {}
+Accelerator::Accelerator(std::string_view name, int threads, std::string_view arch,
+                         const codegen::Overrides& overrides)
+    : state_(std::make_unique<State>(
+          with_bounded_loops(open_device(name, threads, arch, overrides), overrides.loop_turns))) {}
 
 Accelerator::~Accelerator() = default;
 
@@ -116,7 +118,9 @@ void Accelerator::launch(const LoadedKernel& kernel, const codegen::Grid& grid,
 bool Accelerator::finish() {
   if (!std::exchange(state_->has_queued_work, false)) return false;
   if (!description().is_cpu) ++state_->counters.waits;
-  return state_->device->finish();
+  const bool is_suspect = state_->device->finish();
+  state_->counters.kernel_seconds = state_->device->kernel_seconds();
+  return is_suspect;
 }
 
 void* Accelerator::host_address(const Buffer& buffer) { return buffer.memory.get(); }

@@ -28,16 +28,18 @@ struct DeviceCounters {
   int64_t allocations = 0;  ///< Buffers that the pool did not have.
   int64_t waits = 0;
   double compile_seconds = 0;
+  double kernel_seconds = 0;
 };
 
 /// A device with what all devices share: pooled memory, and kernels cached in memory and on disk. For one
 /// thread at a time, though any thread may drop a buffer.
 class Accelerator {
  public:
-  /// `name` is `cpu` or `opencl[:N]`. No threads means all that the process may use. Raises `no-device`.
+  /// `name` is as `--device` takes it. No threads means all that the process may use. Raises `no-device`.
   /// Opening `cpu` starts neither LLVM nor a thread.
-  /// With an `arch`, the device is held to the limits of that known one. `loop_turns` is the override.
-  Accelerator(std::string_view name, int threads, std::string_view arch = {}, int loop_turns = 0);
+  /// With an `arch`, the device is held to the limits of that known one.
+  Accelerator(std::string_view name, int threads, std::string_view arch = {},
+              const codegen::Overrides& overrides = {});
   ~Accelerator();
 
   [[nodiscard]] const codegen::DeviceDescription& description() const;

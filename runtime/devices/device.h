@@ -62,6 +62,9 @@ class Device {
                       std::span<const int64_t> scalars) = 0;
   /// Waits for queued work, then gives and clears the suspect bit.
   virtual bool finish() = 0;
+  /// From the first launch after each `finish` up to the next, in all, by the device's own clock if it has
+  /// one.
+  [[nodiscard]] virtual double kernel_seconds() const { return 0; }
 };
 
 }  // namespace xetal::runtime

@@ -10,6 +10,7 @@
 #include "codegen/targets/known_devices.h"
 #include "lang/diagnostics/diagnostic.h"
 #include "runtime/devices/cpu/cpu_device.h"
+#include "runtime/devices/cuda/cuda_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
 #include "runtime/devices/spirv_family.h"
 
@@ -26,6 +27,8 @@ struct Family {
   std::string_view how_to_install;
   std::vector<DeviceDescription> (*find)();
   std::unique_ptr<Device> (*open)(size_t position, DeviceDescription description);
+  /// Stands for `how_to_install`, where the driver can say what is wrong.
+  std::string (*why_absent)() = nullptr;
 };
 
 constexpr std::array families = {
@@ -39,6 +42,7 @@ constexpr std::array families = {
         "install a Vulkan loader and a driver with Vulkan 1.2 and 64-bit Ints: on Debian, `apt-get install "
         "libvulkan1` with your GPU's driver, or with `mesa-vulkan-drivers`, which also runs on the CPU",
         spirv::find_devices, spirv::open_device},
+    Family{"cuda", "", cuda::find_devices, cuda::open_device, cuda::why_absent},
 };
 
 struct Choice {
@@ -68,8 +72,10 @@ const Family& family_of(std::string_view name) {
 Choice choose(std::string_view name) {
   const Family& family = family_of(name);
   const std::vector<DeviceDescription> devices = members(family);
-  if (devices.empty())
-    no_device(fmt::format("there is no {} device; {}", family.name, family.how_to_install));
+  if (devices.empty()) {
+    no_device(fmt::format("there is no {} device; {}", family.name,
+                          family.why_absent ? family.why_absent() : family.how_to_install));
+  }
   auto chosen = std::ranges::find(devices, name, &DeviceDescription::name);
   if (name == family.name) {
     chosen = std::ranges::find(devices, true, &DeviceDescription::has_f64);
@@ -94,9 +100,15 @@ DeviceDescription describe_device(std::string_view name, int threads) {
   return name == cpu_name ? codegen::describe_host(threads) : choose(name).description;
 }
 
-std::unique_ptr<Device> open_device(std::string_view name, int threads, std::string_view arch) {
+std::unique_ptr<Device> open_device(std::string_view name, int threads, std::string_view arch,
+                                    const codegen::Overrides& overrides) {
   DeviceDescription description = describe_device(name, threads);
-  if (!arch.empty()) description = codegen::held_to(std::move(description), arch);
+  if (name.starts_with("cuda") && arch.starts_with("sm_")) {
+    description.arch = arch;
+  } else if (!arch.empty()) {
+    description = codegen::held_to(std::move(description), arch);
+  }
+  description.uses_nvrtc = overrides.cuda_compiler == codegen::CudaCompiler::nvrtc;
   if (description.is_cpu) return std::make_unique<CpuDevice>(threads);
   const Choice chosen = choose(name);
   return chosen.family.open(chosen.position, std::move(description));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/targets/description.h"
+#include "codegen/targets/schedule.h"
 
 namespace xetal::runtime {
 
@@ -16,7 +16,9 @@ std::vector<codegen::DeviceDescription> list_devices(int threads = 0);
 /// `name` is as `--device` takes it: `cpu` or `opencl[:N]`. Raises `no-device`.
 codegen::DeviceDescription describe_device(std::string_view name, int threads = 0);
 
-/// Raises `no-device`. With an `arch`, the device is held to the limits of that known one.
-std::unique_ptr<Device> open_device(std::string_view name, int threads = 0, std::string_view arch = {});
+/// Raises `no-device`. With an `arch`, the device is held to the limits of that known one, or compiled for as
+/// that architecture.
+std::unique_ptr<Device> open_device(std::string_view name, int threads = 0, std::string_view arch = {},
+                                    const codegen::Overrides& overrides = {});
 
 }  // namespace xetal::runtime

@@ -156,7 +156,7 @@ std::string Record::explain(const SourceMap& sources) const {
 }
 
 std::string Record::emit(std::string_view target) const {
-  if (target != "xir") return codegen::find_target(target).emit(kernels_);
+  if (target != "xir") return codegen::find_target(target).emit(kernels_, schedule_.device);
   xir::Builder all;
   std::vector<xir::NodeId> results;
   for (const Flush& flush : flushes_) {

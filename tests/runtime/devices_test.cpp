@@ -197,7 +197,7 @@ class EveryDevice : public testing::TestWithParam<const char*> {
   std::optional<Accelerator> device_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Devices, EveryDevice, testing::Values("cpu", "opencl"),
+INSTANTIATE_TEST_SUITE_P(Devices, EveryDevice, testing::Values("cpu", "opencl", "cuda"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryDevice, EveryOpAgreesWithTheFolder) {
@@ -461,7 +461,7 @@ TEST_F(Cpu, ThreadsAndForkedChildrenCompileAndRunOnTheirOwn) {
 }
 
 TEST(OpenCl, GroupsShareMemoryAcrossBarriersWithinTheirLimit) {
-  if (list_devices().size() == 1) GTEST_SKIP() << "no such device";
+  if (error_code([] { describe_device("opencl"); }) == "no-device") GTEST_SKIP() << "no such device";
   const ScratchCache cache;
   Accelerator device("opencl", 0);
   Builder b;
