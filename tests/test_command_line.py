@@ -165,7 +165,8 @@ def test_a_full_disk_is_an_error(command: str) -> None:
 def test_a_terminal_sees_output_while_the_program_runs(xetal: Xetal, device: str) -> None:
     ours, theirs = os.openpty()
     command = [PROGRAM, "eval", "-e", "7; u:s_pin := { n -> u:s_pin 1 - n }; u:s_pin 0", f"--device={device}"]
-    with subprocess.Popen(command, stdout=theirs, env=xetal.env) as process:
+    # A shell starts its background jobs with the interrupt ignored.
+    with subprocess.Popen(["env", "--default-signal=INT", *command], stdout=theirs, env=xetal.env) as process:
         try:
             assert select.select([ours], [], [], 30)[0]
             assert os.read(ours, 1) == b"7"

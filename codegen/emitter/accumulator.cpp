@@ -1,5 +1,6 @@
 #include "codegen/emitter/accumulator.h"
 
+#include "codegen/emitter/contractions.h"
 #include "codegen/emitter/regions.h"
 
 namespace xetal::codegen {

@@ -4,9 +4,12 @@
 #include <bit>
 #include <utility>
 
+#include "codegen/emitter/contractions.h"
 #include "codegen/emitter/folds.h"
 #include "codegen/emitter/loops.h"
+#include "codegen/emitter/narrow.h"
 #include "codegen/emitter/regions.h"
+#include "ir/kir/ops.h"
 #include "ir/xir/facts.h"
 #include "lang/diagnostics/diagnostic.h"
 
@@ -118,6 +121,19 @@ Frame& Emitter::enter(const Frame& caller, const xir::Graph& region, std::vector
 
 // ---- Memory ----
 
+Source Emitter::memory_of(BufferId buffer) {
+  return {.kind = Source::Kind::memory, .memory = out.memory(buffer), .held_as = fused.plan[buffer].item};
+}
+
+Source Emitter::stream_of(BufferId buffer) {
+  const Source source = memory_of(buffer);
+  const PlanBuffer& array = fused.plan[buffer];
+  if (schedule.device.is_cpu && kir::byte_size(array.item) == 8 &&
+      16 * array.count > schedule.device.cache_bytes)
+    out.mark_streaming(source.memory);
+  return source;
+}
+
 Source Emitter::scratch(Item item, int64_t count) {
   if (is_in_lanes()) place_.lanes->learn(place_.lanes->is_scalar);
   if (!schedule.device.is_cpu)
@@ -134,11 +150,13 @@ Value Emitter::load(const Source& memory, Item item, const Index& index) {
   if (is_in_lanes() && place_.lane_atom && indices.is_strided(index, *place_.lane_atom))
     place_.lanes->learn(place_.lanes->is_scalar);
   const Value value = out.load(memory.memory, indices.write(indices.sum(memory.base, index)));
-  return item == Item::boolean ? out.ne(value, out.integer(0, Scalar::i8)) : value;
+  return item == Item::boolean ? out.ne(value, out.integer(0, Scalar::i8))
+                               : out.convert(value, storage_type(item));
 }
 
 void Emitter::store(const Source& memory, const Index& index, Value value) {
   if (out.type_of(value) == Scalar::i1) value = out.convert(value, Scalar::i8);
+  if (memory.held_as) value = out.convert(value, *memory.held_as);
   out.store(memory.memory, indices.write(indices.sum(memory.base, index)), value);
 }
 
@@ -196,7 +214,9 @@ Value Emitter::fetch(Frame& frame, NodeId id, const Position& position) {
       std::ranges::binary_search(group.stores, id)) {
     return compute(frame, id, position);
   }
-  return read(memory_of(*fused.buffers[id]), node, position);
+  return read(
+      group.kind == xir::GroupKind::product ? memory_of(*fused.buffers[id]) : stream_of(*fused.buffers[id]),
+      node, position);
 }
 
 Value Emitter::from_row_memory(NodeId id, const Position& position) {
@@ -226,6 +246,8 @@ xir::Known Emitter::known(const Node& node) {
 }
 
 Value Emitter::operate(ScalarOp op, Item item, std::span<const Operand> operands, bool can_fail) {
+  if (working_type != Scalar::i64 && item == Item::integer)
+    return write_narrow_op(out, working_type, op, operands);
   if (item == Item::integer && !can_fail &&
       (op == ScalarOp::add || op == ScalarOp::sub || op == ScalarOp::mul)) {
     return out.op(op == ScalarOp::add   ? kir::Op::add
@@ -243,27 +265,9 @@ Value Emitter::operate(ScalarOp op, Item item, std::span<const Operand> operands
   return write(one_lane);
 }
 
-const Node* fusable_product(const Emitter& emitter, const Frame& frame, NodeId id) {
-  const Node& node = frame.graph[id];
-  const bool is_product = node.op == Op::map && node.scalar == ScalarOp::mul && node.item == Item::real;
-  const bool is_private =
-      frame.fusion.users[id] == 1 &&
-      (frame.fusion.placement[id] == xir::Placement::inlined || &frame.graph != &emitter.fused.graph);
-  return is_product && is_private && fuses_multiply_add(emitter.schedule) ? &node : nullptr;
-}
-
 Value Emitter::compute_map(Frame& frame, const Node& node, const Position& position) {
-  const bool is_sum = node.scalar == ScalarOp::add || node.scalar == ScalarOp::sub;
-  for (size_t side = 0; side < 2 && is_sum; ++side) {
-    const Node* product = fusable_product(*this, frame, node.operands[side]);
-    if (product == nullptr || product->shape != node.shape) continue;
-    Value terms[] = {operand(frame, product->operands[0], position),
-                     operand(frame, product->operands[1], position),
-                     operand(frame, node.operands[1 - side], position)};
-    Value& negated = terms[side == 0 ? 2 : 0];
-    if (node.scalar == ScalarOp::sub) negated = out.op(kir::Op::neg, {negated});
-    return write_multiply_add(out, schedule, terms[0], terms[1], terms[2]);
-  }
+  if (const std::optional<Value> contracted = write_contraction(*this, frame, node, position))
+    return *contracted;
   std::vector<Operand> operands;
   for (const NodeId id : node.operands)
     operands.push_back({operand(frame, id, position), known(frame.graph[id])});
@@ -323,6 +327,7 @@ Value Emitter::compute(Frame& frame, NodeId id, const Position& position) {
     case Op::constant:
       if (node.item == Item::real) return out.real(std::bit_cast<double>(node.number));
       return out.integer(node.number, node.item == Item::boolean ? Scalar::i1 : Scalar::i64);
+    case Op::unspecified: return zero_of(out, node.item);
     case Op::argument: {
       const Value value =
           out.scalar_input(fused.scalar_inputs[id], node.item == Item::real ? Scalar::f64 : Scalar::i64);
@@ -332,7 +337,10 @@ Value Emitter::compute(Frame& frame, NodeId id, const Position& position) {
     case Op::map: return compute_map(frame, node, position);
     case Op::select: {
       const Value values[] = {operand_item(0), operand_item(1), operand_item(2)};
-      return out.select(values[0], values[1], values[2]);
+      if (node.item != Item::integer) return out.select(values[0], values[1], values[2]);
+      return out.convert(
+          out.select(values[0], out.convert(values[1], working_type), out.convert(values[2], working_type)),
+          Scalar::i64);
     }
     case Op::check: out.fail_if(operand_item(0)); return operand_item(0);
     case Op::position: {

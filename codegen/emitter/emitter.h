@@ -39,6 +39,7 @@ struct Source {
   Position prefix;
   std::vector<kir::Value> registers;
   kir::MemoryId memory{};
+  std::optional<kir::Scalar> held_as;  ///< The memory's type, if it is a buffer.
   Index base;
 };
 
@@ -71,10 +72,14 @@ class Emitter {
   const Schedule& schedule;
   KernelWriter out;
   Indices indices;
+  /// The type in which Int arithmetic is done. Its operands and results are i64 all the same.
+  kir::Scalar working_type = kir::Scalar::i64;
 
   Frame& top() { return frames_.front(); }
   kir::Value item(NodeId node, const Position& position) { return item(top(), node, position); }
   kir::Value item(Frame& frame, NodeId node, const Position& position);
+  /// As `item`, but a scalar extends.
+  kir::Value operand(Frame& frame, NodeId id, const Position& position);
   /// Computes an item only for its checks. The node may have parts.
   void check(Frame& frame, NodeId node, const Position& position);
   /// A scalar op, with its checks unless `can_fail` is false.
@@ -82,7 +87,9 @@ class Emitter {
   /// What a kernel's code may assume of a node's items.
   static xir::Known known(const xir::Node& node);
 
-  Source memory_of(BufferId buffer) { return {.kind = Source::Kind::memory, .memory = out.memory(buffer)}; }
+  Source memory_of(BufferId buffer);
+  /// As `memory_of`, for a buffer that the kernel only reads, or only writes, from end to end.
+  Source stream_of(BufferId buffer);
   /// Memory that is this thread's or work-item's alone.
   Source scratch(xir::Item item, int64_t count);
   kir::Value load(const Source& memory, xir::Item item, const Index& index);
@@ -141,7 +148,6 @@ class Emitter {
   kir::Value compute_map(Frame& frame, const xir::Node& node, const Position& position);
   kir::Value compute_concat(Frame& frame, const xir::Node& node, Position position, size_t first_piece);
   kir::Value compute_gather(Frame& frame, const xir::Node& node, const Position& position);
-  kir::Value operand(Frame& frame, NodeId id, const Position& position);
 
   Hints& hints_;
   std::deque<Frame> frames_;
@@ -152,10 +158,6 @@ class Emitter {
   std::map<Key, Remembered<Source>> rows_;
   std::map<Key, Remembered<Index>> gathered_;
 };
-
-/// The two factors, if the node is a Float product that only its one user reads and that may be fused with
-/// it.
-const xir::Node* fusable_product(const Emitter& emitter, const Frame& frame, NodeId node);
 
 /// Adds a kernel to the plan. `write` gives its grid, and is called again while its loops learn hints.
 void write_kernel(FusedGraph& fused, const xir::Group& group, std::string purpose,

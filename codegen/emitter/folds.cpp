@@ -15,7 +15,8 @@ using Folds = std::span<const Node* const>;
 
 constexpr size_t max_short_body = 48;
 /// An ordered fold's items are computed in vectors, this many at a time, when they take more code than this.
-constexpr int64_t ordered_block = 128;
+/// A block is short so that the processor computes the next while it folds this one.
+constexpr int64_t ordered_block = 16;
 constexpr size_t max_scalar_body = 16;
 
 int64_t length_of(const Frame& frame, const Node& fold) {
@@ -91,7 +92,7 @@ void fold_in_blocks(Emitter& emitter, Frame& frame, Folds folds, const Position&
       [&](Value done) {
         const Value end = out.sub(out.extent(length), done);
         const Value count = out.min(end, out.integer(ordered_block));
-        emitter.lanes(hints, out.integer(0), count, emitter.schedule.lanes, [&](Value lane) {
+        emitter.lanes(hints, out.integer(0), count, ordered_block, [&](Value lane) {
           const Position source = along_axis(
               *folds[0], position, emitter.index_of(out.add(out.sub(end, count), lane), {0, length - 1}));
           const Index slot = emitter.index_of(lane, {0, ordered_block - 1});

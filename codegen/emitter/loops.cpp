@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "ir/kir/ops.h"
 #include "lang/values/array.h"
 
 namespace xetal::codegen {
@@ -26,6 +27,10 @@ int vector_width(const Emitter& emitter, const LoopHints& hints, int64_t extent)
     for (const int widest = width * (hints.has_long_body ? 2 : 4); width < widest && 2 * width <= extent;)
       width *= 2;
   }
+  // The margin is for the borders, which are cut off a row.
+  for (const int widest = width * 8 / kir::byte_size(emitter.working_type);
+       width < widest && 2 * width + 4 <= extent;)
+    width *= 2;
   return width;
 }
 

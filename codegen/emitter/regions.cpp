@@ -6,6 +6,7 @@
 #include "codegen/emitter/folds.h"
 #include "ir/passes/cost.h"
 #include "ir/passes/patterns.h"
+#include "ir/xir/facts.h"
 #include "lang/diagnostics/diagnostic.h"
 #include "lang/machine/domain.h"
 #include "lang/values/array.h"
@@ -24,6 +25,24 @@ using Sources = std::vector<Source>;
 constexpr int64_t max_native_depth = max_call_depth - 64;
 /// Captured arrays up to this size are passed to a native function by value.
 constexpr int64_t max_passed_items = 9;
+
+/// Both arms of a guard are run, and a select chooses, if together they take no more code than this.
+constexpr double max_flattened_code = 24;
+constexpr double max_flattened_vector_code = 64;
+/// On the CPU a loop looks at the suspect bit once in so many turns.
+constexpr int64_t turns_between_polls = 256;
+
+/// Whether running an arm that the program does not take can at worst raise a false alarm of overflow.
+bool is_harmless(const Graph& arm, bool allows_alarms) {
+  return std::ranges::all_of(arm.nodes, [&](const Node& node) {
+    if (node.op == Op::branch)
+      return is_harmless(*node.regions[0], allows_alarms) && is_harmless(*node.regions[1], allows_alarms);
+    const bool only_overflows =
+        node.op == Op::map && node.item == xir::Item::integer && node.scalar <= xir::ScalarOp::mul;
+    return node.rank() == 0 && (node.op <= Op::select || node.op == Op::part) &&
+           (!node.can_fail || (only_overflows && allows_alarms));
+  });
+}
 
 Source in_registers(Values values) {
   return {.kind = Source::Kind::registers, .registers = std::move(values)};
@@ -174,13 +193,46 @@ class Runner {
     return pack(enter(region, std::move(inputs), function), region.results);
   }
 
+  [[nodiscard]] bool is_better_flat(const Node& branch) const {
+    const double limit = emitter_.is_in_lanes() ? max_flattened_vector_code : max_flattened_code;
+    return xir::item_code(frame_.graph, branch, true) <= limit &&
+           std::ranges::all_of(branch.regions, [&](const xir::Region& arm) {
+             return is_harmless(*arm, emitter_.schedule.conservative_checks);
+           });
+  }
+
+  Values run_both_arms(const Node& branch, Value condition, std::span<const Sources> inputs) {
+    const Graph& yes = *branch.regions[0];
+    const Graph& no = *branch.regions[1];
+    Values values = results_of(yes, inputs[0]);
+    const Values others = results_of(no, inputs[1]);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (xir::is_unspecified(no, no.results[i])) continue;
+      values[i] =
+          xir::is_unspecified(yes, yes.results[i]) ? others[i] : out_.select(condition, values[i], others[i]);
+    }
+    return values;
+  }
+
   Values run_branch(const Node& node) {
     const Value condition = emitter_.item(frame_, node.operands[0], {});
     const Sources inputs[] = {captures(node, 0), captures(node, 1)};
+    if (!out_.constant_bits(condition) && is_better_flat(node)) return run_both_arms(node, condition, inputs);
     const Variables results(out_, zeros(*node.regions[0], node.regions[0]->results));
     const auto arm = [&](size_t which) { results.set(results_of(*node.regions[which], inputs[which])); };
     emitter_.branch(condition, [&] { arm(0); }, [&] { arm(1); });
     return results.get();
+  }
+
+  /// Counts a turn, and gives whether the loop should stop because some check has failed.
+  Value poll(Value turns) {
+    if (!emitter_.schedule.device.is_cpu) return out_.failed();
+    const Value count = out_.add(out_.get(turns), out_.integer(1));
+    out_.set(turns, count);
+    const Value has_failed = out_.variable(out_.boolean(false));
+    out_.rarely(out_.eq(out_.bit_and(count, out_.integer(turns_between_polls - 1)), out_.integer(0)),
+                [&] { out_.set(has_failed, out_.failed()); });
+    return out_.get(has_failed);
   }
 
   Values run_loop(const Node& node) {
@@ -193,7 +245,8 @@ class Runner {
       inputs.insert(inputs.end(), captured.begin(), captured.end());
       return results_of(body, std::move(inputs));
     };
-    const auto unless_failed = [&](Value again) { return out_.bit_and(again, out_.bit_not(out_.failed())); };
+    const Value turns = out_.variable(out_.integer(0));
+    const auto unless_failed = [&](Value again) { return out_.bit_and(again, out_.bit_not(poll(turns))); };
 
     if (node.op == Op::loop) {
       out_.repeat([&] {

@@ -13,7 +13,9 @@ void plan_copy(FusedGraph& fused, const xir::Group& group, NodeId node, BufferId
 void plan_reduction(FusedGraph& fused, const xir::Group& group);
 void plan_product(FusedGraph& fused, const xir::Group& group);
 void plan_scan(FusedGraph& fused, const xir::Group& group);
+/// Also a `compact`.
 void plan_replicate(FusedGraph& fused, const xir::Group& group);
+void plan_bin_sums(FusedGraph& fused, const xir::Group& group);
 /// The buffer already holds the old items. If those are still needed after a failure, `must_keep_on_failure`.
 void plan_scatter(FusedGraph& fused, const xir::Group& group, bool must_keep_on_failure);
 

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "codegen/emitter/loops.h"
+#include "codegen/emitter/narrow.h"
 #include "codegen/emitter/regions.h"
 #include "codegen/kernels/generators.h"
 #include "codegen/kernels/warps.h"
+#include "ir/kir/ops.h"
 #include "lang/values/cells.h"
 
 namespace xetal::codegen {
@@ -18,8 +20,11 @@ std::string counted(const Shape& shape, std::string_view things) {
 }  // namespace
 
 void plan_items(FusedGraph& fused, const xir::Group& group, bool may_stream) {
-  const DeviceDescription& device = fused.schedule.device;
-  write_kernel(fused, group, "computes " + counted(group.shape, "items"), [&](Emitter& emitter) {
+  const kir::Scalar type = working_type_of(fused, group);
+  std::string purpose = "computes " + counted(group.shape, "items");
+  if (type != kir::Scalar::i64) purpose += fmt::format(", in {} bits", kir::bit_width(type));
+  write_kernel(fused, group, std::move(purpose), [&](Emitter& emitter) {
+    emitter.working_type = type;
     const Sharing sharing{.work = group.work,
                           .separate_axes = group.keeps_rows ? size_t{1} : 0,
                           .keeps_rows = group.keeps_rows};
@@ -27,10 +32,8 @@ void plan_items(FusedGraph& fused, const xir::Group& group, bool may_stream) {
       for (const NodeId id : group.checks) emitter.check(emitter.top(), id, position);
       for (const NodeId id : group.stores) {
         const kir::Value value = emitter.item(id, position);
-        const Source memory = emitter.memory_of(*fused.buffers[id]);
-        const bool outgrows_cache = fused.graph[id].item != xir::Item::boolean &&
-                                    8 * fused.graph[id].items() > 2 * device.cache_bytes;
-        if (may_stream && device.is_cpu && outgrows_cache) emitter.out.mark_streaming(memory.memory);
+        const Source memory =
+            may_stream ? emitter.stream_of(*fused.buffers[id]) : emitter.memory_of(*fused.buffers[id]);
         emitter.store(memory, emitter.indices.flatten(position, group.shape), value);
       }
     });

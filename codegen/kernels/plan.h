@@ -41,6 +41,8 @@ struct Grade {
   BufferId result;
   int64_t cells;
   int64_t cell_size;
+  std::optional<int64_t> prefix;  ///< No more positions than this are read.
+  bool gives_items = false;       ///< CPU only: writes the sorted items of a vector instead.
 };
 
 /// Writes for each cell of `wanted` the position, from 1, of the first equal cell of `table`, or one more
@@ -74,6 +76,7 @@ struct Step {
 struct Plan {
   std::vector<PlanBuffer> buffers;
   std::vector<Step> steps;
+  bool assumes = false;  ///< It checks an assumption about the data, which is no error if it fails.
 
   BufferId add_buffer(kir::Scalar item, int64_t count) {
     buffers.push_back({item, count});

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "codegen/arithmetic/float_width.h"
+#include "codegen/emitter/narrow.h"
 #include "codegen/kernels/find.h"
 #include "codegen/kernels/generators.h"
 #include "codegen/kernels/grade.h"
 #include "codegen/kernels/warps.h"
 #include "ir/passes/patterns.h"
+#include "ir/passes/shortcuts.h"
 
 namespace xetal::codegen {
 namespace {
@@ -18,6 +20,14 @@ namespace {
 using xir::GroupKind;
 using xir::Node;
 using xir::Op;
+
+constexpr int64_t min_narrowed_items = 256;
+
+/// Whether the node takes an operand's buffer as it is, rather than through a kernel's loads.
+bool uses_whole_buffers(const Node& node) {
+  return node.op == Op::scatter || node.op == Op::grade || node.op == Op::sort || node.op == Op::find ||
+         node.op == Op::steps;
+}
 
 struct Binding {
   std::optional<BufferId> buffer;
@@ -30,7 +40,7 @@ class Planner {
  public:
   Planner(Plan& plan, const Schedule& schedule, xir::Graph graph, const std::vector<Binding>& inputs,
           bool is_outermost)
-      : graph_(with_scalars_by_value(std::move(graph), inputs)),
+      : graph_(with_shortcuts(plan, schedule, with_scalars_by_value(std::move(graph), inputs))),
         fused_{plan, schedule, graph_, rules_for(schedule), xir::fuse(graph_, rules_for(schedule))},
         is_spare_(graph_.size(), true),
         is_outermost_(is_outermost) {
@@ -70,6 +80,12 @@ class Planner {
     return graph;
   }
 
+  static xir::Graph with_shortcuts(Plan& plan, const Schedule& schedule, xir::Graph graph) {
+    xir::Shortcuts shorter = xir::take_shortcuts(std::move(graph), rules_for(schedule));
+    plan.assumes |= shorter.assumes;
+    return std::move(shorter.graph);
+  }
+
   [[nodiscard]] BufferId buffer_of(NodeId id) const {
     return *fused_.buffers[xir::same_items_as(graph_, id)];
   }
@@ -77,11 +93,46 @@ class Planner {
     return fused_.plan.add_buffer(storage_type(node.item), node.items());
   }
 
+  /// Whether all that reads and writes a loop's buffers is kernels, which convert what they load and store.
+  [[nodiscard]] bool may_narrow(const xir::Graph& body) const {
+    return fused_.schedule.device.is_cpu && std::ranges::none_of(body.nodes, uses_whole_buffers);
+  }
+
+  /// In a loop, which reads them again and again, small Ints are held in few bits.
+  [[nodiscard]] kir::Scalar type_for(NodeId id, const xir::Group& group) const {
+    const Node& node = graph_[id];
+    if (node.item != xir::Item::integer || node.items() < min_narrowed_items) return storage_type(node.item);
+    if (group.kind == GroupKind::steps) {
+      const xir::Graph& body = *graph_[node.operands[0]].regions[0];
+      return may_narrow(body) ? type_holding(body[body.inputs[node.number]].range) : kir::Scalar::i64;
+    }
+    if (is_outermost_ || group.kind != GroupKind::items || !may_narrow(graph_)) return kir::Scalar::i64;
+    for (size_t i = 0; i < graph_.results.size(); ++i) {
+      if (xir::same_items_as(graph_, graph_.results[i]) == id)
+        return fused_.plan[buffer_of(graph_.inputs[i])].item;
+    }
+    return type_holding(node.range);
+  }
+
+  void widen_if_needed(NodeId id) {
+    const auto is_alias = [&](NodeId other) { return xir::same_items_as(graph_, other) == id; };
+    const auto needs_it = [&](const Node& user) {
+      return uses_whole_buffers(user) && std::ranges::any_of(user.operands, is_alias);
+    };
+    if (!fused_.buffers[id] || fused_.plan[*fused_.buffers[id]].item == storage_type(graph_[id].item)) return;
+    if (std::ranges::none_of(graph_.results, is_alias) && std::ranges::none_of(graph_.nodes, needs_it))
+      return;
+    const BufferId wide = new_buffer(graph_[id]);
+    plan_copy(fused_, {}, id, wide, "widens a loop's last state");
+    fused_.buffers[id] = wide;
+  }
+
   void plan_group(size_t number) {
     const xir::Group& group = fused_.fusion.groups[number];
     if (group.kind == GroupKind::scatter) return plan_amendment(number);
     for (const NodeId id : group.stores) {
-      if (graph_[id].items() > 0) fused_.buffers[id] = new_buffer(graph_[id]);
+      if (graph_[id].items() > 0)
+        fused_.buffers[id] = fused_.plan.add_buffer(type_for(id, group), graph_[id].items());
     }
     if (plan_fold_in_warps(fused_, group)) return;
     switch (group.kind) {
@@ -90,6 +141,8 @@ class Planner {
       case GroupKind::reduction: return plan_reduction(fused_, group);
       case GroupKind::product: return plan_product(fused_, group);
       case GroupKind::scan: return plan_scan(fused_, group);
+      case GroupKind::bin_sums: return plan_bin_sums(fused_, group);
+      case GroupKind::compact:
       case GroupKind::replicate: return plan_replicate(fused_, group);
       case GroupKind::routine: return plan_routine(group);
       case GroupKind::steps: return plan_steps(group);
@@ -130,10 +183,12 @@ class Planner {
     const Node& cells = graph_[node.operands[0]];
     const BufferId result = *fused_.buffers[group.stores[0]];
     const int64_t width = cells.items() / cells.shape[0];
-    if (node.op == Op::grade) {
-      return plan_grade(fused_.plan, fused_.schedule,
-                        {buffer_of(node.operands[0]), result, cells.shape[0], width},
-                        sources_of(graph_, group));
+    if (node.op != Op::find) {
+      const int64_t prefix = xir::cells_read(graph_, group.stores[0]).high + 1;
+      return plan_grade(
+          fused_.plan, fused_.schedule,
+          {buffer_of(node.operands[0]), result, cells.shape[0], width, prefix, node.op == Op::sort},
+          sources_of(graph_, group));
     }
     plan_find(fused_.plan, fused_.schedule,
               {buffer_of(node.operands[0]), buffer_of(node.operands[1]), result, cells.shape[0],
@@ -166,6 +221,7 @@ class Planner {
     repeat.steps = std::exchange(fused_.plan.steps, std::move(before));
     fused_.plan.steps.push_back(
         {std::move(repeat), fmt::format("repeats {} times", loop.number), {loop.source}});
+    for (const NodeId part : group.stores) widen_if_needed(part);
   }
 
   void plan_step(const std::vector<Binding>& inputs, Repeat& repeat) {
@@ -175,8 +231,9 @@ class Planner {
       BufferId next = *results[i];
       const bool is_taken = std::ranges::count(inputs, results[i], &Binding::buffer) > 0 ||
                             std::count(results.begin(), results.begin() + i, results[i]) > 0;
-      if (is_taken) {
-        next = new_buffer(graph_[graph_.results[i]]);
+      const PlanBuffer state = fused_.plan[*inputs[i].buffer];
+      if (is_taken || fused_.plan[next].item != state.item) {
+        next = fused_.plan.add_buffer(state.item, state.count);
         plan_copy(fused_, {}, xir::same_items_as(graph_, graph_.results[i]), next,
                   "hands a value on to the next step");
       }

@@ -18,22 +18,25 @@ using xir::Item;
 using xir::Node;
 using xir::ScalarOp;
 
-/// The lines of a scan, each cut into blocks.
+using Values = std::vector<Value>;
+
+/// The lines of some scans of one shape and axis, each cut into blocks.
 class Blocks {
  public:
   using Body = std::function<void(const Position& line, Bounds block,
-                                  const std::function<Value(int64_t)>& total_before)>;
+                                  const std::function<Values(int64_t)>& totals_before)>;
 
-  Blocks(FusedGraph& fused, const xir::Group& group, const Node& scan, bool may_regroup)
+  Blocks(FusedGraph& fused, const xir::Group& group, std::vector<const Node*> scans, bool may_regroup)
       : fused_(fused),
         group_(group),
-        scan_(scan),
-        lines_(fused.graph[scan.operands[0]].shape),
-        length_(lines_[scan.number]) {
-    lines_.erase(lines_.begin() + scan.number);
+        scans_(std::move(scans)),
+        scan_(*scans_[0]),
+        lines_(fused.graph[scan_.operands[0]].shape),
+        length_(lines_[scan_.number]) {
+    lines_.erase(lines_.begin() + scan_.number);
     const bool is_cpu = fused.schedule.device.is_cpu;
-    const bool is_long =
-        is_cpu ? length_ >= 1 << 18 && item_count(lines_) < 8 : length_ >= 1024 && item_count(lines_) < 1024;
+    const bool is_long = is_cpu ? length_ >= xir::min_shared_scan && item_count(lines_) < 8
+                                : length_ >= 1024 && item_count(lines_) < 1024;
     block_length_ = !may_regroup || !is_long ? length_
                     : is_cpu                 ? 1 << 14
                                              : static_cast<int64_t>(std::sqrt(static_cast<double>(length_)));
@@ -43,7 +46,7 @@ class Blocks {
 
   [[nodiscard]] bool is_cut() const { return blocks_ > 1; }
 
-  /// `total_before(0)` is what comes before the block, and `total_before(1)` what comes before the next.
+  /// `totals_before(0)` is what comes before the block, and `totals_before(1)` what comes before the next.
   Grid for_each(Emitter& emitter, const Body& body) const {
     KernelWriter& out = emitter.out;
     if (!is_cut()) {
@@ -59,8 +62,7 @@ class Blocks {
           block_ = position.back();
           body(line, block_of(out, emitter.indices.write(block_), block_length_, length_),
                [&](int64_t ahead) {
-                 return emitter.load(emitter.memory_of(totals_), scan_.item,
-                                     slot_of(emitter, line, emitter.indices.sum(block_, {ahead})));
+                 return load_totals(emitter, line, emitter.indices.sum(block_, {ahead}));
                });
         });
   }
@@ -77,41 +79,51 @@ class Blocks {
     return emitter.indices.sum(block, emitter.indices.flatten(line, lines_), blocks_ + 1);
   }
 
-  Value total_of(Emitter& emitter, const Position& line, Bounds block) const {
-    const Node* folds[] = {&scan_};
+  Values load_totals(Emitter& emitter, const Position& line, const Index& block) const {
+    Values totals;
+    for (size_t i = 0; i < scans_.size(); ++i)
+      totals.push_back(
+          emitter.load(emitter.memory_of(totals_[i]), scans_[i]->item, slot_of(emitter, line, block)));
+    return totals;
+  }
+
+  void store_totals(Emitter& emitter, const Position& line, const Index& block, const Values& totals) const {
+    for (size_t i = 0; i < scans_.size(); ++i)
+      emitter.store(emitter.memory_of(totals_[i]), slot_of(emitter, line, block), totals[i]);
+  }
+
+  Values totals_of(Emitter& emitter, const Position& line, Bounds block) const {
     if (emitter.schedule.lanes > 1) {
       emitter.hints_for(&scan_.operands).min_stride = length_;
-      return accumulate_in_vectors(emitter, emitter.top(), folds, line, block)[0];
+      return accumulate_in_vectors(emitter, emitter.top(), scans_, line, block);
     }
-    const Accumulators accumulator(emitter, emitter.top(), folds);
+    const Accumulators accumulator(emitter, emitter.top(), scans_);
     const Variables state(emitter.out, accumulator.empty());
     emitter.out.loop(block.begin, block.end, [&](Value at) {
       state.set(accumulator.add(state.get(), along_axis(scan_, line, along(emitter, at))));
     });
-    return state.get()[0];
+    return state.get();
   }
 
   void plan_totals() {
-    totals_ = fused_.plan.add_buffer(storage_type(scan_.item), item_count(lines_) * (blocks_ + 1));
+    for (const Node* scan : scans_)
+      totals_.push_back(fused_.plan.add_buffer(storage_type(scan->item), item_count(lines_) * (blocks_ + 1)));
     write_kernel(fused_, group_, fmt::format("totals {} blocks", blocks_), [&](Emitter& emitter) {
       return for_each(emitter, [&](const Position& line, Bounds block, const auto&) {
-        const Value total = total_of(emitter, line, block);
-        emitter.store(emitter.memory_of(totals_), slot_of(emitter, line, emitter.indices.sum(block_, {1})),
-                      total);
+        store_totals(emitter, line, emitter.indices.sum(block_, {1}), totals_of(emitter, line, block));
       });
     });
     write_kernel(fused_, group_, "scans the totals of the blocks", [&](Emitter& emitter) {
       KernelWriter& out = emitter.out;
-      const Source totals = emitter.memory_of(totals_);
-      const Accumulator accumulator(emitter, emitter.top(), scan_);
+      const Accumulators accumulator(emitter, emitter.top(), scans_);
       return for_each_position(emitter, lines_, {.allows_vectors = false}, [&](const Position& line) {
         const Variables sum(out, accumulator.empty());
-        emitter.store(totals, slot_of(emitter, line, {}), sum.get()[0]);
+        store_totals(emitter, line, {}, sum.get());
         out.loop(out.integer(1), out.argument(blocks_ + 1), [&](Value block) {
-          const Index slot = slot_of(emitter, line, emitter.index_of(block, {1, blocks_}));
-          const Value total = emitter.load(totals, scan_.item, slot);
-          sum.set(accumulator.merge(sum.get(), {total}));
-          emitter.store(totals, slot, sum.get()[0]);
+          const Index own = emitter.index_of(block, {1, blocks_});
+          const Values totals = load_totals(emitter, line, own);
+          sum.set(accumulator.merge(sum.get(), totals));
+          store_totals(emitter, line, own, sum.get());
         });
       });
     });
@@ -119,12 +131,13 @@ class Blocks {
 
   FusedGraph& fused_;
   const xir::Group& group_;
-  const Node& scan_;
+  std::vector<const Node*> scans_;
+  const Node& scan_;  ///< The first.
   Shape lines_;
   int64_t length_;
   int64_t block_length_;
   int64_t blocks_;
-  BufferId totals_{};
+  std::vector<BufferId> totals_;
   mutable Index block_;  ///< While a body is being written.
 };
 
@@ -166,13 +179,13 @@ void plan_scan(FusedGraph& fused, const xir::Group& group) {
   const Node& scan = fused.graph[id];
   const bool is_float_extreme =
       scan.item == Item::real && (scan.scalar == ScalarOp::min || scan.scalar == ScalarOp::max);
-  const Blocks blocks(fused, group, scan, !is_float_extreme && xir::can_regroup(scan, fused.rules));
+  const Blocks blocks(fused, group, {&scan}, !is_float_extreme && xir::can_regroup(scan, fused.rules));
   write_kernel(
       fused, group, fmt::format("scans lines of {} items", scan.shape[scan.number]), [&](Emitter& emitter) {
         KernelWriter& out = emitter.out;
-        return blocks.for_each(emitter, [&](const Position& line, Bounds block, const auto& total_before) {
+        return blocks.for_each(emitter, [&](const Position& line, Bounds block, const auto& totals_before) {
           // A NaN gives way to whatever follows it, and so starts a Float extreme as an identity would.
-          const Value start = blocks.is_cut()    ? total_before(0)
+          const Value start = blocks.is_cut()    ? totals_before(0)[0]
                               : is_float_extreme ? out.real(std::nan(""))
                                                  : *identity_of(out, scan);
           const Value total = out.variable(start);
@@ -193,38 +206,58 @@ void plan_scan(FusedGraph& fused, const xir::Group& group) {
 }
 
 void plan_replicate(FusedGraph& fused, const xir::Group& group) {
-  const NodeId id = group.stores[0];
-  const Node& replicate = fused.graph[id];
-  const int64_t length = replicate.shape[0];
-  const Node sum{.op = xir::Op::scan, .operands = {replicate.operands[0]}, .scalar = ScalarOp::add};
-  const bool is_mask = fused.graph[sum.operands[0]].range.within({0, 1});
-  const Blocks blocks(fused, group, sum, true);
-  write_kernel(fused, group, fmt::format("replicates into {} items", length), [&](Emitter& emitter) {
+  const Node& node = fused.graph[group.core];
+  const NodeId result = group.stores[0];
+  const int64_t room = fused.graph[result].items();
+  const int64_t length = fused.graph[node.operands[0]].items();
+  const bool is_mask = fused.graph[node.operands[0]].range.within({0, 1});
+  const bool is_compact = node.op == xir::Op::compact;
+  const Node places{.op = xir::Op::scan, .operands = {node.operands[0]}, .scalar = ScalarOp::add};
+  std::vector<const Node*> scans = {&places};
+  for (const NodeId scan : group.running_totals) scans.push_back(&fused.graph[scan]);
+  const Blocks blocks(fused, group, scans, true);
+
+  const std::string purpose =
+      is_compact ? fmt::format("filters {} items", length) : fmt::format("replicates into {} items", room);
+  write_kernel(fused, group, purpose, [&](Emitter& emitter) {
     KernelWriter& out = emitter.out;
-    return blocks.for_each(emitter, [&](const Position&, Bounds block, const auto& total_before) {
-      const Value next = out.variable(blocks.is_cut() ? total_before(0) : out.integer(0));
-      const Value end = blocks.is_cut() ? total_before(1) : out.argument(length);
+    return blocks.for_each(emitter, [&](const Position&, Bounds block, const auto& totals_before) {
+      const Variables totals(out, blocks.is_cut() ? totals_before(0) : Values{out.integer(0)});
       const auto put = [&](Value to, Value item) {
-        emitter.store(emitter.memory_of(*fused.buffers[id]), emitter.index_of(to, {0, length - 1}), item);
+        emitter.store(emitter.memory_of(*fused.buffers[result]), emitter.index_of(to, {0, room - 1}), item);
       };
       // A mask's item is always written, and kept by moving past it: there is no branch to mispredict.
       const auto take = [&](Value at) {
         const Position position = {blocks.along(emitter, at)};
-        const Value item = emitter.item(replicate.operands[1], position);
-        const Value first = out.get(next);
-        const Value after = out.add(first, emitter.item(replicate.operands[0], position));
+        Values next = totals.get();
+        const Value first = next[0];
+        for (size_t i = 0; i < scans.size(); ++i) {
+          const Operand operands[] = {{next[i]}, {emitter.item(scans[i]->operands[0], position)}};
+          next[i] = emitter.operate(scans[i]->scalar, scans[i]->item, operands, false);
+          if (i > 0) emitter.remember(emitter.top(), group.running_totals[i - 1], position, next[i]);
+        }
+        const Value item = emitter.item(node.operands[1], position);
         if (is_mask) put(first, item);
-        if (!is_mask) out.loop(first, after, [&](Value to) { put(to, item); });
-        out.set(next, after);
-        return after;
+        if (!is_mask) out.loop(first, next[0], [&](Value to) { put(to, item); });
+        totals.set(next);
+        return next[0];
       };
-      emitter.branch(out.lt(out.get(next), end), [&] {
-        const Value along = out.variable(block.begin);
-        out.repeat([&] {
-          const Value at = out.get(along);
-          out.set(along, out.add(at, out.integer(1)));
-          return out.lt(take(at), end);
+      if (is_compact && !blocks.is_cut()) {
+        out.loop(block.begin, block.end, take);
+      } else {
+        const Value end = blocks.is_cut() ? totals_before(1)[0] : out.argument(room);
+        emitter.branch(out.lt(totals.get()[0], end), [&] {
+          const Value along = out.variable(block.begin);
+          out.repeat([&] {
+            const Value at = out.get(along);
+            out.set(along, out.add(at, out.integer(1)));
+            return out.lt(take(at), end);
+          });
         });
+      }
+      if (!is_compact) return;
+      emitter.branch(out.eq(block.end, out.extent(length)), [&] {
+        emitter.store(emitter.memory_of(*fused.buffers[group.stores[1]]), {}, totals.get()[0]);
       });
     });
   });

@@ -64,7 +64,8 @@ class FunctionLowering {
     const bool is_entry = number_ == 0;
     Values results = run(kernel_.functions[number_], parameters(), is_entry ? 0 : inlining_depth(kernel_));
     suspect_.publish();
-    if (is_entry && std::ranges::any_of(kernel_.memories, &kir::Memory::streaming)) {
+    const auto bypasses_cache = [](const kir::Memory& memory) { return memory.streaming && memory.written; };
+    if (is_entry && std::ranges::any_of(kernel_.memories, bypasses_cache)) {
       LLVMBuildFence(emit_, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     }
     if (results.empty()) {

@@ -11,6 +11,8 @@ using kir::Scalar;
 /// The items of a table that two 512-bit registers hold.
 constexpr int64_t permuted_table_items = 16;
 constexpr unsigned permuted_lanes = 8;
+constexpr unsigned line_bytes = 64;
+constexpr unsigned prefetch_bytes = 4096;
 
 LLVMValueRef node(LLVMContextRef context, std::vector<LLVMMetadataRef> fields) {
   return LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, fields.data(), fields.size()));
@@ -28,6 +30,7 @@ class Access {
 
   LLVMValueRef load(LLVMValueRef index, LLVMValueRef mask) {
     if (lanes_of(index) > 1) return gather(index, mask);
+    if (place_.memory->streaming && !place_.memory->written && lanes_ > 1) prefetch(index);
     if (!mask) return plain_load(items_, address(index));
     if (has_masked_moves()) return masked("llvm.masked.load", {address(index), mask, zeros()}, 0);
     const Variable loaded = scratch(zeros());
@@ -61,6 +64,17 @@ class Access {
   LLVMValueRef address(LLVMValueRef index) { return emit_.item_address(item_, place_.base, index); }
   [[nodiscard]] LLVMValueRef zeros() const { return LLVMConstNull(items_); }
   [[nodiscard]] LLVMValueRef all_lanes() const { return LLVMConstAllOnes(emit_.type(Scalar::i1, lanes_)); }
+
+  /// Keeps more of a stream in flight than the processor would by itself.
+  void prefetch(LLVMValueRef index) {
+    const auto option = [&](int number) { return integer(emit_.type(Scalar::i32), number); };
+    for (unsigned done = 0; done < lanes_ * item_bytes_; done += line_bytes) {
+      LLVMValueRef ahead = LLVMBuildAdd(emit_, index, emit_.index((prefetch_bytes + done) / item_bytes_), "");
+      emit_.intrinsic("llvm.prefetch", {emit_.pointer_type()},
+                      {LLVMBuildGEP2(emit_, item_, place_.base, &ahead, 1, ""), /*for writing*/ option(0),
+                       /*into every cache*/ option(3), /*data*/ option(1)});
+    }
+  }
 
   LLVMValueRef plain_load(LLVMTypeRef type, LLVMValueRef address) {
     LLVMValueRef load = LLVMBuildLoad2(emit_, type, address, "");

@@ -6,8 +6,30 @@
 namespace xetal::codegen::ll {
 
 SuspectBit::SuspectBit(Emitter& emit, LLVMValueRef address)
-    : emit_(emit), address_(address), raised_(emit.variable(emit.type(kir::Scalar::i64))) {
+    : emit_(emit),
+      address_(address),
+      raised_(emit.variable(emit.type(kir::Scalar::i64))),
+      raised_lanes_(emit.variable(emit.type(kir::Scalar::i64, emit.target().vector_bytes() / 8))) {
+  clear();
+}
+
+void SuspectBit::clear() {
   emit_.set(raised_, emit_.index(0));
+  emit_.set(raised_lanes_, LLVMConstNull(raised_lanes_.type));
+}
+
+bool SuspectBit::settle_in_lanes(LLVMValueRef mask) {
+  const unsigned lanes = LLVMGetVectorSize(raised_lanes_.type);
+  if (lanes_of(mask) % lanes != 0 || LLVMTypeOf(mask) != emit_.type(kir::Scalar::i64, lanes_of(mask)))
+    return false;
+  LLVMValueRef all = emit_.get(raised_lanes_);
+  for (unsigned first = 0; first < lanes_of(mask); first += lanes) {
+    LLVMValueRef some =
+        LLVMBuildShuffleVector(emit_, mask, mask, emit_.sequence(lanes, first, 1, kir::Scalar::i32), "");
+    all = LLVMBuildOr(emit_, all, some, "");
+  }
+  emit_.set(raised_lanes_, all);
+  return true;
 }
 
 void SuspectBit::raise_if(LLVMValueRef condition) {
@@ -21,6 +43,7 @@ void SuspectBit::raise_if(LLVMValueRef condition) {
 
 void SuspectBit::settle() {
   for (LLVMValueRef mask : pending_) {
+    if (settle_in_lanes(mask)) continue;
     LLVMValueRef bits = emit_.mask_bits(mask_truths(emit_, mask));
     if (lanes_of(mask) > 64) bits = emit_.is_nonzero(bits);
     bits = LLVMBuildZExt(emit_, bits, raised_.type, "");
@@ -31,9 +54,10 @@ void SuspectBit::settle() {
 
 void SuspectBit::publish() {
   settle();
-  emit_.rarely(emit_.is_nonzero(emit_.get(raised_)),
+  LLVMValueRef in_lanes = emit_.is_nonzero(emit_.mask_bits(mask_truths(emit_, emit_.get(raised_lanes_))));
+  emit_.rarely(LLVMBuildOr(emit_, emit_.is_nonzero(emit_.get(raised_)), in_lanes, ""),
                [&] { atomic(LLVMBuildStore(emit_, emit_.index(1), address_)); });
-  emit_.set(raised_, emit_.index(0));
+  clear();
 }
 
 LLVMValueRef SuspectBit::poll() {

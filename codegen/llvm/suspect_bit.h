@@ -21,11 +21,15 @@ class SuspectBit {
   LLVMValueRef poll();
 
  private:
+  void clear();
+  /// For a mask that is kept in whole registers, which costs less to OR than to turn into bits.
+  bool settle_in_lanes(LLVMValueRef mask);
   LLVMValueRef atomic(LLVMValueRef access);
 
   Emitter& emit_;
   LLVMValueRef address_;
   Variable raised_;
+  Variable raised_lanes_;
   std::vector<LLVMValueRef> pending_;  ///< One for each lane count.
 };
 

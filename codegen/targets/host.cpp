@@ -1,5 +1,7 @@
 #include "codegen/targets/host.h"
 
+#include <algorithm>
+
 #include "codegen/llvm/cpu_target.h"
 
 namespace xetal::codegen {
@@ -8,6 +10,8 @@ DeviceDescription describe_host(int threads) {
   // Arguments are passed in memory, so these limits only keep a kernel's streams and code in bounds.
   constexpr int max_buffers = 64;
   constexpr int max_parameter_bytes = 4096;
+  // A server reports the caches of all its chiplets together, of which a core can use one.
+  constexpr int64_t max_cache_bytes = 32 << 20;
   const CpuTarget& cpu = host_cpu();
   return {.name = "cpu",
           .model = cpu.model + " (" + cpu.triple.substr(0, cpu.triple.find('-')) + ")",
@@ -16,7 +20,7 @@ DeviceDescription describe_host(int threads) {
           .threads = threads > 0 ? threads : usable_cores(),
           .vector_bytes = cpu.vector_bytes(),
           .vector_registers = cpu.vector_registers(),
-          .cache_bytes = last_cache_bytes(),
+          .cache_bytes = std::min(last_cache_bytes(), max_cache_bytes),
           .max_buffer_bytes = physical_memory_bytes(),
           .max_buffers = max_buffers,
           .max_parameter_bytes = max_parameter_bytes};

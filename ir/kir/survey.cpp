@@ -50,8 +50,11 @@ struct Surveyor {
     survey.needs_active_lane |= stride == 0;
     survey.vector_accesses += stride != 0;
     survey.cost += stride == 1 || stride == -1 ? contiguous_access_cost : slow_op_cost;
+    const Memory& memory = kernel.memories[access.immediate];
+    survey.has_narrow_access |= stride != 0 && byte_size(memory.item) < 4;
+    survey.reads_what_is_written |= access.op == Op::load && (memory.written || memory.space == Space::local);
     // Lanes share their work-item's scratch space, so they may write it only where they cannot collide.
-    const bool is_scratch = kernel.memories[access.immediate].space != Space::buffer;
+    const bool is_scratch = memory.space != Space::buffer;
     survey.needs_one_lane |= access.op == Op::store && is_scratch && stride.value_or(0) == 0;
   }
 };

@@ -13,6 +13,8 @@ struct BlockSurvey {
   int vector_accesses = 0;  ///< Loads and stores whose index differs between lanes.
   /// It holds an op that would ignore an empty mask: a scalar access, a loop or a scalar division.
   bool needs_active_lane = false;
+  bool has_narrow_access = false;  ///< To items of one or two bytes, which few processors can mask.
+  bool reads_what_is_written = false;
   /// Its turns cannot share a vector.
   bool needs_one_lane = false;
 };

@@ -12,6 +12,8 @@ namespace {
 
 /// Running an arm of this cost with no active lane is cheaper than a test that is hard to predict.
 constexpr int max_unguarded_cost = 24;
+/// Without masks for narrow items, a masked access takes a step for each lane.
+constexpr int max_masked_narrow_lanes = 8;
 
 /// A second copy of a long body doubles the time to compile, and with few accesses masks cost it little.
 bool is_better_written_once(const BlockSurvey& body) {
@@ -219,6 +221,9 @@ class Vectoriser {
     const std::optional<int64_t> known_count = out_.draft().constant_bits(count);
     if (known_count && *known_count <= width) return copy_turn(loop, begin, *known_count, {});
     if (known_count && *known_count % width == 0) return whole_turns(end);
+    if (body.has_narrow_access && !body.reads_what_is_written && width > max_masked_narrow_lanes) {
+      return overlap_last_turn(loop, begin, end, width);
+    }
     if (is_better_written_once(body)) {
       return out_.loop(begin, end, width, [&](Value first) {
         const Value left = out_.op(Op::min, {out_.op(Op::sub, {end, first}), out_.integer(width)});
@@ -233,6 +238,18 @@ class Vectoriser {
     if (known_count) return copy_turn(loop, tail, *known_count % width, {});
     out_.branch(out_.op(Op::ne, {left, out_.integer(0)}),
                 [&] { copy_turn(loop, tail, width, {first_lanes(left, width)}); });
+  }
+
+  /// Needs no mask: the last vector ends with the loop, and does some turns a second time.
+  void overlap_last_turn(Value loop, Value begin, Value end, int64_t width) {
+    const Value last = out_.op(Op::sub, {end, out_.integer(width)});
+    out_.branch(
+        out_.op(Op::le, {begin, last}),
+        [&] {
+          out_.loop(begin, end, width,
+                    [&](Value first) { copy_turn(loop, out_.op(Op::min, {first, last}), width, {}); });
+        },
+        [&] { out_.loop(begin, end, 1, [&](Value index) { copy_turn(loop, index, 1, {}); }); });
   }
 
   Value first_lanes(Value count, uint16_t width) {

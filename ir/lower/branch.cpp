@@ -9,7 +9,7 @@ class Merger {
   Merger(Stager& stager, Scope& yes, Scope& no) : stager_(stager), arms_{&yes, &no} {}
 
   /// A value in which each leaf that differs between the arms is to be filled by `finish`. An arm that lacks
-  /// the value gives zeros, which nothing reads.
+  /// the value leaves it unspecified.
   std::optional<Staged> merge(const std::optional<Staged>& yes, const std::optional<Staged>& no) {
     if (!yes && !no) return std::nullopt;
     if (yes && no && !alike(*yes, *no))
@@ -24,7 +24,7 @@ class Merger {
           yes && no && sides[0][i].item() != sides[1][i].item() ? Item::integer : *leaves[i].item();
       for (const size_t arm : {0, 1}) {
         xir::Builder& graph = arms_[arm]->graph;
-        results_[arm].push_back(sides[arm].empty() ? graph.zeros(item, leaves[i].shape())
+        results_[arm].push_back(sides[arm].empty() ? graph.unspecified(item, leaves[i].shape())
                                                    : graph.cast(arms_[arm]->node_for(sides[arm][i]), item));
       }
       leaves[i] = Staged(Ref{nullptr, static_cast<NodeId>(results_[0].size() - 1)});

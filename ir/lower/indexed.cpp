@@ -124,6 +124,12 @@ Staged lower_replicate(const Lowering& call) {
 
   if (call.arguments[0].shape() != Shape{tally}) refuse_arguments();
   if (!call.stager.measured_length) refuse("a length depends on the items of a mask");
+  if (call.stager.measured_length == Stager::found_by_kernel) {
+    // By way of Bools, so that the kernel stays inside its result even after a check has failed.
+    const NodeId mask = graph.cast(graph.cast(call.node(0), Item::boolean), Item::integer);
+    const auto [kept, count] = graph.compact(mask, array);
+    return Staged::pair(call.stager.staged(kept), call.stager.staged(count));
+  }
   shape[0] = *call.stager.measured_length;
   require_size(shape);
   if (item_count(shape) == 0) return call.stager.staged(graph.zeros(graph[array].item, shape));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/lower/control.h"
+#include "ir/passes/ranges.h"
 
 namespace xetal::lower {
 
@@ -111,6 +112,7 @@ std::vector<NodeId> add_with_body(Stager& stager, xir::Node node, ClosedRegion b
   node.operands.insert(node.operands.end(), body.captures.begin(), body.captures.end());
   if (node.op == Op::call) node.operands.push_back(stager.node(stager.depth));
   node.regions = {stager.kernel_region(std::move(body.graph))};
+  if (node.op == Op::loop) xir::bound_state(stager.graph().graph(), node);
   return stager.graph().add_with_parts(std::move(node));
 }
 

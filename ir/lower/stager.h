@@ -57,6 +57,8 @@ class Stager {
   /// The length of the result of the call being lowered, if that depends on data and the host has measured
   /// it.
   std::optional<int64_t> measured_length;
+  /// As that length: a filter gives a pair of its items, followed by anything, and their number.
+  static constexpr int64_t found_by_kernel = -1;
   bool staged_a_lambda = false;
   /// Then the work is valid only until the next assignment.
   bool read_a_mutable = false;

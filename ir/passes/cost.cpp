@@ -16,6 +16,7 @@ double plain_cost(const Graph& graph, const Node& node) {
     case Op::scan: return node.regions.empty() ? cost(node.scalar, graph[node.operands[0]].item) : 0;
     case Op::argument:
     case Op::constant:
+    case Op::unspecified:
     case Op::view:
     case Op::reshape:
     case Op::part: return 0;
@@ -23,6 +24,8 @@ double plain_cost(const Graph& graph, const Node& node) {
     case Op::concat: return 2;
     case Op::gather:
     case Op::scatter:
+    case Op::bin_sums:
+    case Op::compact:
     case Op::replicate: return 8;
     default: return 1;
   }
@@ -56,7 +59,11 @@ double item_work(const Graph& graph, const Node& node) {
     case Op::reduce: return work * static_cast<double>(graph[node.operands[0]].shape[node.number]);
     case Op::scan:
       return scans_in_one_pass(node, false) ? 16 : work * static_cast<double>(node.shape[node.number]) / 2;
+    case Op::compact: return work * static_cast<double>(graph[node.operands[0]].items());
+    case Op::bin_sums:
+      return work * static_cast<double>(graph[node.operands[1]].items()) / static_cast<double>(node.items());
     case Op::grade:
+    case Op::sort:
     case Op::find: return routine_work;
     case Op::repeat:
     case Op::steps: return work * static_cast<double>(node.number);

@@ -22,6 +22,8 @@ constexpr uint64_t own_row = 2;
 constexpr size_t max_kernel_nodes = 250;
 constexpr double max_kernel_code = 1500;
 constexpr double max_repeated_code = 128;
+/// What follows a product is written once for each row of a tile.
+constexpr double max_epilogue_code = 32;
 constexpr double launch_work = 2000;
 /// A scalar this cheap is recomputed by each task rather than stored by a kernel of its own.
 constexpr double max_inlined_scalar_work = 48;
@@ -43,11 +45,13 @@ struct Use {
   double copies = 1;    ///< Times that the code is written.
   bool covers = true;   ///< Every item is visited.
   bool nested = false;  ///< Inside a loop or branch of the kernel's body.
+  bool sweeps = false;  ///< A vector's items are visited in order, so that a running total can be kept.
 
   [[nodiscard]] Use through(uint64_t step) const {
     Use next = *this;
     next.path = mix(path, step);
     next.row = 0;
+    next.sweeps = false;
     return next;
   }
 };
@@ -136,7 +140,7 @@ class Fuser {
 
   [[nodiscard]] GroupKind kind_of_reduce(const Node& node) const {
     const std::optional<Product> product = match_product(graph_, node);
-    if (product && product->rows >= 4 && product->depth > 8 && product->columns >= 16)
+    if (product && product->rows >= 4 && product->depth > 8 && product->columns >= (rules_.is_cpu ? 4 : 16))
       return GroupKind::product;
     if (rules_.has_warps && suits_warps(node)) return GroupKind::reduction;
     const bool is_long = rules_.is_cpu ? fold_length(node) >= 32768 && node.items() < 32
@@ -146,6 +150,7 @@ class Fuser {
 
   /// Any kind but `items` is always stored.
   [[nodiscard]] GroupKind kind_of(const Node& node) const {
+    if (node.op == Op::compact) return GroupKind::compact;
     if (has_parts(node.op) && node.op != Op::steps)
       return has_scalar_cells(node) ? GroupKind::items : GroupKind::cells;
     if (rules_.in_region) return GroupKind::items;
@@ -159,7 +164,9 @@ class Fuser {
       }
       case Op::scatter: return GroupKind::scatter;
       case Op::replicate: return GroupKind::replicate;
+      case Op::bin_sums: return GroupKind::bin_sums;
       case Op::grade:
+      case Op::sort:
       case Op::find: return GroupKind::routine;
       case Op::steps: return GroupKind::steps;
       default: return GroupKind::items;
@@ -169,7 +176,7 @@ class Fuser {
   // ---- Uses ----
 
   [[nodiscard]] static bool is_free(const Node& node) {
-    return node.op == Op::constant || node.op == Op::iota;
+    return node.op == Op::constant || node.op == Op::unspecified || node.op == Op::iota;
   }
 
   [[nodiscard]] bool has_rows(const Shape& shape) const {
@@ -353,11 +360,18 @@ class Fuser {
       }
       case GroupKind::scan: return read_all(node.operands[0], 2);
       case GroupKind::replicate:
+      case GroupKind::compact:
         read_all(node.operands[0], 2);
         // Each block stops at its last kept item.
-        return add_use(node.operands[1],
-                       {use.group, mix(use.path, id), 0,
-                        static_cast<double>(graph_[node.operands[1]].items()), 1, false, true});
+        return add_use(node.operands[1], {.group = use.group,
+                                          .path = mix(use.path, id),
+                                          .visits = static_cast<double>(graph_[node.operands[1]].items()),
+                                          .covers = false,
+                                          .nested = true,
+                                          .sweeps = true});
+      case GroupKind::bin_sums:
+        for (const NodeId operand : node.operands) read_all(operand, 1);
+        return;
       case GroupKind::scatter:
         read_all(node.operands[0], 1);
         // The array may be overwritten in place, so the rest must be known, and checked, before that starts.
@@ -434,7 +448,7 @@ class Fuser {
     group.work += use.visits * item_work(graph_, node);
     if (group.members.empty() || group.members.back() != id) group.members.push_back(id);
     rooms_[use.group].code += use.copies * item_code(graph_, node, rules_.in_region);
-    if (fusion_.placement[id] == Placement::stored) return pass_on_from_generator(id, use);
+    if (group.kind != GroupKind::items && group.core == id) return pass_on_from_generator(id, use);
     pass_on(id, use);
   }
 
@@ -476,7 +490,9 @@ class Fuser {
     for (auto number = static_cast<uint32_t>(rooms_.size()); number-- > 0;) {
       if (rooms_[number].stage == stage && can_join(number, kind, id)) return number;
     }
-    return new_group(kind, graph_[id].shape, stage);
+    const uint32_t number = new_group(kind, graph_[id].shape, stage);
+    fusion_.groups[number].core = id;
+    return number;
   }
 
   /// The first kernel that reads the node, if that reads each item only where it would store it; otherwise
@@ -509,6 +525,57 @@ class Fuser {
     compute_at(id, uses_[id][0]);
   }
 
+  /// Whether a product's one reader only works item by item, and so can do that as each tile is finished.
+  [[nodiscard]] bool can_take_over_reader(NodeId product) const {
+    if (!rules_.is_cpu || must_store_[product] || uses_[product].size() != 1) return false;
+    const Use& use = uses_[product][0];
+    const Group& reader = fusion_.groups[use.group];
+    return use.path == own_path && !use.nested && reader.kind == GroupKind::items &&
+           reader.shape == graph_[product].shape && rooms_[use.group].code <= max_epilogue_code &&
+           rooms_[use.group].arguments <= rules_.max_arguments / 2 &&
+           std::ranges::all_of(reader.members, [&](NodeId member) { return graph_[member].op <= Op::view; });
+  }
+
+  void take_over_reader(NodeId product) {
+    const Use use = uses_[product][0];
+    Group& group = fusion_.groups[use.group];
+    group.kind = GroupKind::product;
+    group.core = product;
+    group.keeps_rows = false;
+    // Tiles cut the rows, so nothing is computed just once for a row any more.
+    for (NodeId id = 0; id < product; ++id) {
+      for (Use& other : uses_[id]) {
+        if (other.group != use.group) continue;
+        other.row = 0;
+        if (other.path == own_row) other.visits = use.visits;
+      }
+    }
+    fusion_.placement[product] = Placement::inlined;
+    release_arguments(product);
+    compute_at(product, use);
+  }
+
+  /// Whether a scan's one reader is a filter, which can keep the running total as it goes.
+  [[nodiscard]] bool can_join_sweep(NodeId scan) const {
+    const Node& node = graph_[scan];
+    const bool is_float_extreme =
+        node.item == Item::real && node.scalar != ScalarOp::add && node.scalar != ScalarOp::mul;
+    return rules_.is_cpu && !must_store_[scan] && uses_[scan].size() == 1 && uses_[scan][0].sweeps &&
+           node.items() >= min_shared_scan && !is_float_extreme && can_regroup(node, rules_) &&
+           has_room(uses_[scan][0].group, scan);
+  }
+
+  void join_sweep(NodeId scan) {
+    Use use = uses_[scan][0].through(scan);
+    use.visits *= 2;
+    use.covers = true;
+    fusion_.placement[scan] = Placement::inlined;
+    fusion_.groups[use.group].members.push_back(scan);
+    fusion_.groups[use.group].running_totals.push_back(scan);
+    release_arguments(scan);
+    add_use(graph_[scan].operands[0], use);
+  }
+
   [[nodiscard]] bool is_unmet_obligation(NodeId id) const {
     if (!graph_[id].can_fail || std::ranges::count(checked_elsewhere_, id) > 0) return false;
     // A failure must be seen before a loop starts that its garbage could keep going.
@@ -526,6 +593,8 @@ class Fuser {
     }
 
     const GroupKind kind = kind_of(node);
+    if (kind == GroupKind::product && !needs_check && can_take_over_reader(id)) return take_over_reader(id);
+    if (kind == GroupKind::scan && can_join_sweep(id)) return join_sweep(id);
     const bool fits = is_free(node) ||
                       std::ranges::all_of(uses_[id], [&](const Use& use) { return has_room(use.group, id); });
     const bool is_eager = rules_.in_region && node.rank() == 0;

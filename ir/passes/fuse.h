@@ -16,6 +16,9 @@ struct FusionRules {
   bool in_region = false;
 };
 
+/// On the CPU, a scan this long is cut into blocks that threads share.
+inline constexpr int64_t min_shared_scan = 1 << 18;
+
 /// Whether a reduction may take its items in any order and grouping.
 bool can_regroup(const Node& reduce, const FusionRules& rules);
 
@@ -33,7 +36,9 @@ enum class GroupKind : uint8_t {
   scan,
   scatter,
   replicate,
-  routine,  ///< A grade or a find.
+  compact,
+  bin_sums,
+  routine,  ///< A grade, a sort or a find.
   cells,    ///< The parts of one node, a cell at a time.
   steps,
 };
@@ -43,9 +48,13 @@ struct Group {
   GroupKind kind = GroupKind::items;
   Shape shape;
   std::vector<NodeId> stores;
-  std::vector<NodeId> checks;   ///< Computed only to see whether they fail.
-  std::vector<NodeId> reads;    ///< Inputs, and nodes that other groups store.
-  std::vector<NodeId> members;  ///< All that it computes.
+  std::vector<NodeId> checks;          ///< Computed only to see whether they fail.
+  std::vector<NodeId> reads;           ///< Inputs, and nodes that other groups store.
+  std::vector<NodeId> members;         ///< All that it computes.
+  std::vector<NodeId> running_totals;  ///< Scans that a filter keeps as it goes.
+  /// The node whose generator writes the kernel. A product's group may store what is computed from it
+  /// instead.
+  NodeId core = 0;
   double work = 0;
   bool keeps_rows = false;  ///< Something is computed once for each row of the last axis.
 };

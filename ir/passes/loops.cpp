@@ -4,6 +4,7 @@
 
 #include "ir/passes/cost.h"
 #include "ir/passes/prune.h"
+#include "ir/passes/ranges.h"
 #include "ir/xir/views.h"
 
 namespace xetal::xir {
@@ -135,11 +136,13 @@ CountedLoop hoisted(Builder& into, const CountedLoop& loop, bool with_views) {
 }
 
 std::vector<NodeId> add_as(Op op, Builder& into, CountedLoop loop) {
-  return into.add_with_parts({.op = op,
-                              .operands = std::move(loop.operands),
-                              .number = loop.times,
-                              .count = loop.state_count,
-                              .regions = {std::make_shared<Graph>(std::move(loop.body))}});
+  Node node{.op = op,
+            .operands = std::move(loop.operands),
+            .number = loop.times,
+            .count = loop.state_count,
+            .regions = {std::make_shared<Graph>(std::move(loop.body))}};
+  bound_state(into.graph(), node);
+  return into.add_with_parts(std::move(node));
 }
 
 /// Gives each item a loop of its own, if none depends on another.

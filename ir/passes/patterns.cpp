@@ -20,6 +20,8 @@ bool keeps_order(const Node& view, const Node& source) {
   return true;
 }
 
+}  // namespace
+
 bool ignores_axes(const Node& node, size_t begin, size_t end) {
   if (node.op != Op::view && node.op != Op::iota) return begin == end && node.rank() > 0;
   return std::ranges::all_of(node.axes, [&](const AxisMap& map) {
@@ -28,7 +30,23 @@ bool ignores_axes(const Node& node, size_t begin, size_t end) {
   });
 }
 
-}  // namespace
+Interval cells_read(const Graph& graph, NodeId id) {
+  const Interval all = {0, graph[id].shape[0] - 1};
+  if (std::ranges::count(graph.results, id) > 0) return all;
+  Interval read = {all.high, 0};
+  for (NodeId user = id + 1; user < graph.size() && read != all; ++user) {
+    const Node& node = graph[user];
+    if (std::ranges::count(node.operands, id) == 0) continue;
+    const bool is_cell_by_cell =
+        node.op == Op::map || node.op == Op::position || (node.op == Op::gather && node.operands[0] != id);
+    if (node.op == Op::view && !node.axes[0].wraps) {
+      read = read.joined(node.axes[0].range(node.shape));
+    } else {
+      read = is_cell_by_cell && !node.can_fail ? read.joined(cells_read(graph, user)) : all;
+    }
+  }
+  return read.low <= read.high ? read : all;
+}
 
 NodeId same_items_as(const Graph& graph, NodeId id) {
   for (;;) {

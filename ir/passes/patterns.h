@@ -13,6 +13,12 @@ NodeId same_items_as(const Graph& graph, NodeId node);
 /// Whether a view repeats its operand along a new last axis, and does nothing else.
 bool spreads_along_rows(const Graph& graph, const Node& view);
 
+/// Bounds on the positions along a node's first axis that anything reads.
+Interval cells_read(const Graph& graph, NodeId node);
+
+/// Whether the node is a view or a range whose items stay the same along the axes from `begin` up to `end`.
+bool ignores_axes(const Node& node, size_t begin, size_t end);
+
 /// A reduction of a map of two views, one the same for every column and one the same for every row.
 struct Product {
   NodeId pairs;  ///< The map.

@@ -45,14 +45,20 @@ NodeId Builder::add(Node node) {
   return id;
 }
 
+NodeId Builder::adopt(Node node) {
+  if (is_input(node.op)) graph_.inputs.push_back(size());
+  graph_.nodes.push_back(std::move(node));
+  return size() - 1;
+}
+
 void Builder::truncate(NodeId new_size) {
   while (size() > new_size) {
     const Node& last = graph_.nodes.back();
     if (is_input(last.op)) graph_.inputs.pop_back();
     if (is_shared(last)) {
-      auto at = shared_.equal_range(sharing_key(last)).first;
-      while (at->second != size() - 1) ++at;
-      shared_.erase(at);
+      auto [at, end] = shared_.equal_range(sharing_key(last));
+      while (at != end && at->second != size() - 1) ++at;
+      if (at != end) shared_.erase(at);
     }
     graph_.nodes.pop_back();
   }
@@ -78,6 +84,10 @@ NodeId Builder::zeros(Item item, Shape shape) {
   const NodeId zero = constant(item, 0);
   if (shape.empty()) return zero;
   return add({.op = Op::view, .item = item, .shape = std::move(shape), .operands = {zero}});
+}
+
+NodeId Builder::unspecified(Item item, Shape shape) {
+  return broadcast(add({.op = Op::unspecified, .item = item}), std::move(shape));
 }
 
 std::optional<NodeId> Builder::iota(Shape shape, AxisMap items) {
@@ -215,6 +225,13 @@ NodeId Builder::fold(Op op, ScalarOp by, NodeId array, size_t axis) {
   if (node.items() == 0) return zeros(node.item, node.shape);
   if (graph_[array].shape[axis] == 1) return reshape(array, node.shape);
   return add(std::move(node));
+}
+
+std::pair<NodeId, NodeId> Builder::compact(NodeId mask, NodeId items) {
+  const NodeId whole = add({.op = Op::compact, .operands = {mask, items}});
+  const NodeId kept =
+      add({.op = Op::part, .item = graph_[items].item, .shape = graph_[items].shape, .operands = {whole}});
+  return {kept, add({.op = Op::part, .operands = {whole}, .number = 1})};
 }
 
 std::vector<NodeId> Builder::add_with_parts(Node node) {

@@ -25,11 +25,18 @@ class Builder {
   /// Notes that a node is known not to fail, so that it need not be computed unless it is read.
   void discharge(NodeId node) { graph_.nodes[node].can_fail = false; }
 
+  /// Gives a node the range that was proved for another with the same items.
+  void assume_range(NodeId node, const Node& same) {
+    graph_.nodes[node].range = same.range;
+    graph_.nodes[node].range_is_sure = same.range_is_sure;
+  }
+
   NodeId input(Item item, Shape shape, Interval range = {}, bool range_is_sure = true);
   NodeId argument(Item item, Interval range = {});
   NodeId constant(Item item, int64_t bits);
   NodeId integer(int64_t number) { return constant(Item::integer, number); }
   NodeId zeros(Item item, Shape shape);
+  NodeId unspecified(Item item, Shape shape);
   /// Nothing if the items would be too near the limits of an Int for index arithmetic.
   std::optional<NodeId> iota(Shape shape, AxisMap items);
   /// A scalar that, unlike a constant, stays out of the kernel's code.
@@ -55,6 +62,11 @@ class Builder {
   /// `op` is reduce or scan.
   NodeId fold(Op op, ScalarOp by, NodeId array, size_t axis);
 
+  /// Gives the two parts.
+  std::pair<NodeId, NodeId> compact(NodeId mask, NodeId items);
+
+  /// Adds a node with the facts that it already has, and shares it with no other.
+  NodeId adopt(Node node);
   /// Adds a node that is complete but for its facts, as it is.
   NodeId add(Node node);
   /// Adds a node that has regions and several results, and gives its parts.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace xetal::xir {
 namespace {
@@ -64,11 +65,15 @@ void infer_fold(const Graph& graph, Node& node) {
 
 void infer_part(const Graph& graph, Node& node) {
   const Node& whole = graph[node.operands[0]];
-  const auto result = [&](size_t region) -> const Node& {
-    return (*whole.regions[region])[whole.regions[region]->results[node.number]];
-  };
-  if (whole.op == Op::cells || whole.op == Op::branch) take_range(node, result(0));
-  if (whole.op == Op::branch) join_range(node, result(1));
+  if (whole.op == Op::compact && node.number == 0) take_range(node, graph[whole.operands[1]]);
+  if (whole.regions.empty()) return;
+  bool is_first = true;
+  for (const Region& region : whole.regions) {
+    const NodeId result = region->results[node.number + (whole.op == Op::loop ? 1 : 0)];
+    if (is_unspecified(*region, result)) continue;
+    if (std::exchange(is_first, false)) take_range(node, (*region)[result]);
+    join_range(node, (*region)[result]);
+  }
 }
 
 }  // namespace
@@ -82,7 +87,10 @@ void infer_facts(const Graph& graph, Node& node) {
   }
   switch (node.op) {
     case Op::input:
-    case Op::argument: break;
+    case Op::argument:
+    case Op::unspecified:
+    case Op::bin_sums:
+    case Op::compact: break;
     case Op::constant: node.range = {node.number, node.number}; break;
     case Op::iota: node.range = node.axes[0].range(node.shape); break;
     case Op::map: infer_map(graph, node); break;
@@ -97,6 +105,7 @@ void infer_facts(const Graph& graph, Node& node) {
       break;
     case Op::view:
     case Op::reshape:
+    case Op::sort:
     case Op::gather: take_range(node, operand(0)); break;
     case Op::concat:
       take_range(node, operand(0));
@@ -124,6 +133,11 @@ void infer_facts(const Graph& graph, Node& node) {
   if (node.item == Item::real) node.range = {};
   if (node.item == Item::boolean && node.op != Op::constant) node.range = {0, 1};
   if (node.item != Item::integer || node.range == Interval{}) node.range_is_sure = true;
+}
+
+bool is_unspecified(const Graph& graph, NodeId node) {
+  if (graph[node].op == Op::view) node = graph[node].operands[0];
+  return graph[node].op == Op::unspecified;
 }
 
 Interval coarsened(Interval range) {

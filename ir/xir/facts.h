@@ -7,6 +7,9 @@ namespace xetal::xir {
 /// Works out the range of a node's items, and whether it can fail, from those of its operands in the graph.
 void infer_facts(const Graph& graph, Node& node);
 
+/// Whether any value will do for each of the node's items.
+bool is_unspecified(const Graph& graph, NodeId node);
+
 /// The range widened to one of a few classes. What reaches a kernel's code or a cache key goes through this,
 /// so that a value that changes a little changes neither.
 Interval coarsened(Interval range);

@@ -96,6 +96,16 @@ class NodeRules {
                 "a position may be outside the array");
   }
 
+  bool bins_fit() {
+    const Node& bins = operand(0);
+    const Node& cells = operand(1);
+    return need(bins.item == Item::integer && bins.rank() == 1 && node_.rank() >= 2 && node_.items() > 0 &&
+                    cells.item == node_.item && node_.item != Item::boolean &&
+                    cells.shape == join_shapes(bins.shape, std::span(node_.shape).subspan(2)),
+                "wrong type") &&
+           need(bins.range_is_sure && bins.range.within({0, node_.shape[1] - 1}), "a bin may not exist");
+  }
+
   bool fold_fits() {
     Shape shape = operand(0).shape;
     const bool has_items = shape[node_.number] > 0;
@@ -110,6 +120,11 @@ class NodeRules {
   bool part_fits() {
     const Node& whole = operand(0);
     if (whole.op == Op::recurse) return true;
+    if (whole.op == Op::compact) {
+      return need(node_.number == 0 ? same_type(node_, graph_[whole.operands[1]])
+                                    : node_.item == Item::integer && node_.rank() == 0,
+                  "wrong type");
+    }
     const Graph& region = *whole.regions[0];
     const int64_t skipped = whole.op == Op::loop ? 1 : 0;
     if (!need(node_.number >= 0 && node_.number < std::ssize(region.results) - skipped, "no such part"))
@@ -125,6 +140,7 @@ class NodeRules {
     switch (node_.op) {
       case Op::input: return true;
       case Op::argument:
+      case Op::unspecified:
       case Op::constant: return need(node_.rank() == 0, "not a scalar");
       case Op::iota: return need(gives_integers, "wrong type") && has_sound_maps(1);
       case Op::map:
@@ -156,6 +172,12 @@ class NodeRules {
                     "wrong type");
       case Op::grade:
         return need(gives_integers && operand(0).rank() > 0 && node_.shape == Shape{operand(0).shape[0]},
+                    "wrong type");
+      case Op::sort: return need(same_type(operand(0), node_) && node_.rank() == 1, "wrong type");
+      case Op::bin_sums: return bins_fit();
+      case Op::compact:
+        return need(operand(0).rank() == 1 && operand(0).shape == operand(1).shape &&
+                        operand(0).item == Item::integer && operand(0).range.within({0, 1}),
                     "wrong type");
       case Op::find:
         return need(gives_integers && all_operands(is_matrix) && operand(0).shape[1] == operand(1).shape[1] &&

@@ -123,13 +123,14 @@ bool Executable::run_step(Run& run, const Step& step, size_t& next_kernel) {
   if (const auto* repeat = std::get_if<codegen::Repeat>(&step.work))
     return run_repeat(run, *repeat, next_kernel);
 
+  // A routine must not read what a kernel that failed has left unwritten.
+  if (device_.finish()) return false;
   ++device_.counters().launches;
   if (const auto* grade = std::get_if<codegen::Grade>(&step.work)) {
-    run_grade(*grade, plan[grade->keys].item, run.address(grade->keys),
-              static_cast<int64_t*>(run.address(grade->result)));
+    run_grade(device_, *grade, plan[grade->keys].item, run.address(grade->keys), run.address(grade->result));
   } else {
     const auto& find = std::get<codegen::Find>(step.work);
-    run_find(find, plan[find.table].item, run.address(find.table), run.address(find.wanted),
+    run_find(device_, find, plan[find.table].item, run.address(find.table), run.address(find.wanted),
              static_cast<int64_t*>(run.address(find.result)));
   }
   return true;

@@ -15,6 +15,7 @@ constexpr size_t max_graphs = 256;
 bool may_raise_false_alarms(const xir::Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const xir::Node& node) {
     if (!node.can_fail) return false;
+    if (node.op == xir::Op::branch) return true;
     if (!node.regions.empty())
       return std::ranges::any_of(node.regions,
                                  [](const xir::Region& region) { return may_raise_false_alarms(*region); });
@@ -54,6 +55,7 @@ void CompiledGraph::load() {
   for (;;) {
     codegen::PlannedGraph ready = std::move(planned());
     planned_.reset();
+    assumes_ = ready.plan.assumes;
     executable_.emplace(device_, std::move(ready));
     // A size that the user fixed stays, for the launch to refuse.
     const std::optional<int> limit = executable_->exceeded_group_limit();
@@ -65,7 +67,8 @@ void CompiledGraph::load() {
 std::optional<std::vector<BufferPtr>> CompiledGraph::run(std::span<const DeviceValue> inputs) {
   if (!executable_) load();
   std::optional<std::vector<BufferPtr>> results = executable_->run(inputs);
-  if (results || !schedule_.conservative_checks || !may_raise_false_alarms(graph_)) return results;
+  if (results || !schedule_.conservative_checks || !(assumes_ || may_raise_false_alarms(graph_)))
+    return results;
 
   CompiledGraph exact(device_, schedule_, graph_, spare_);
   exact.schedule_.conservative_checks = false;

@@ -34,6 +34,7 @@ class CompiledGraph {
   std::optional<size_t> spare_;
   std::optional<codegen::PlannedGraph> planned_;
   std::optional<Executable> executable_;
+  bool assumes_ = false;
 };
 
 /// The graphs that have been met, by their hash, so that a loop's trace is planned once.

@@ -1,8 +1,10 @@
 // Calls that the tracer takes apart into other calls, which it logs like the program's own: filters, whose
 // length must first be measured, and updates that can reuse their argument's buffer.
 
+#include <algorithm>
 #include <utility>
 
+#include "ir/lower/stager.h"
 #include "ir/passes/cost.h"
 #include "lang/machine/function.h"
 #include "lang/values/cells.h"
@@ -56,8 +58,36 @@ std::optional<int64_t> Tracer::total_of(const Call& call, const Value& counts, i
   return force(total).as_integer();
 }
 
+bool Tracer::can_compact(const Value& mask, const Value& items) const {
+  const bool is_mask = lower::Staged(mask).item() == xir::Item::boolean ||
+                       (mask.is(Kind::deferred) && mask.as<Result>().range.within({0, 1}));
+  const std::span<const int64_t> shape = extents_of(items);
+  // Room for every item is free only where memory that is never touched is.
+  return compiler_.schedule.device.is_cpu && is_mask && shape.size() == 1 && shape[0] > 1 &&
+         same_shape(shape, extents_of(mask));
+}
+
+Value Tracer::compact(const Call& from, Value mask, Value items) {
+  const Value both =
+      derive(from, Builtin::replicate, {std::move(mask), std::move(items)}, lower::Stager::found_by_kernel);
+  // Once only the log holds the arguments, they need not be stored.
+  std::ranges::fill(from.arguments, Value());
+  flush();
+  const auto& padded = both.as<Tuple>().parts[0].as<Result>();
+  if (padded.plain) return *padded.plain;
+  const int64_t count = transfers_.to_host(both.as<Tuple>().parts[1]).as_integer();
+  if (count == 0) return Array::make(padded.type, {0});
+  Value kept = Value::make<Result>(padded.type, Shape{count});
+  kept.as<Result>().buffer = padded.buffer;
+  kept.as<Result>().capacity = padded.capacity;
+  kept.as<Result>().range = padded.range;
+  return kept;
+}
+
 std::optional<Value> Tracer::trace_filter(const Call& call) {
   const Value& array = call.arguments.back();
+  if (call.builtin == Builtin::replicate && call.axes.empty() && can_compact(call.arguments[0], array))
+    return compact(call, call.arguments[0], array);
   if (call.builtin == Builtin::replicate) {
     const std::optional<int64_t> total = total_of(call, call.arguments[0], max_items);
     if (!total) lower::refuse_arguments();
@@ -70,6 +100,7 @@ std::optional<Value> Tracer::trace_filter(const Call& call) {
   const size_t axis = call.axes.empty() ? 0 : call.axes.digits[0] - 1;
   const Value positions = Array::make_progression({1, 1}, shape[axis]);
   if (call.builtin == Builtin::where) {
+    if (can_compact(array, positions)) return compact(call, array, positions);
     const std::optional<int64_t> total = total_of(call, array, 1);
     if (!total) lower::refuse_arguments();
     return derive(call, Builtin::replicate, {array, positions}, total);
@@ -84,6 +115,7 @@ std::optional<Value> Tracer::trace_filter(const Call& call) {
     const Value cells = axis == 0 ? array : derive(call, Builtin::transpose, {integer_vector(places), array});
     is_first = derive(call, Builtin::equal, {derive(call, Builtin::index_of, {cells, cells}), positions});
   }
+  if (can_compact(is_first, array)) return compact(call, std::move(is_first), array);
   std::vector<Value> arguments = {is_first, array};
   return lower_call({Builtin::replicate, call.axes, call.result_hint, arguments, call.site},
                     total_of(call, is_first, 1), std::nullopt);

@@ -90,7 +90,8 @@ double reference_seconds(const xir::Graph& graph, xir::NodeId first, bool by_ite
       const double each = by_item && node.op == Op::map
                               ? scalar_seconds
                               : item_seconds * std::max(1.0, xir::item_work(graph, node));
-      seconds += node.rank() == 0 && node.op != Op::reduce ? scalar_seconds : call_seconds + items * each;
+      const bool is_scalar_work = node.rank() == 0 && node.op != Op::reduce && node.op != Op::compact;
+      seconds += is_scalar_work ? scalar_seconds : call_seconds + items * each;
       continue;
     }
     // The cost model knows how often a region runs.

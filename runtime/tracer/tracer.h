@@ -50,6 +50,9 @@ class Tracer final : public ArrayDomain, private lower::Host {
   Value derive(const Call& from, Builtin builtin, std::vector<Value> arguments,
                std::optional<int64_t> measured_length = std::nullopt);
   std::optional<int64_t> total_of(const Call& call, const Value& counts, int64_t greatest_count);
+  [[nodiscard]] bool can_compact(const Value& mask, const Value& items) const;
+  /// Filters in one flush, into room for every item. Takes the arguments away from the call.
+  Value compact(const Call& from, Value mask, Value items);
   std::optional<Value> trace_filter(const Call& call);
   std::optional<Value> update_in_place(const Call& call);
   std::optional<Value> append_in_place(const Call& call);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <map>
 #include <random>
@@ -61,8 +62,9 @@ class GradeAndFind : public testing::TestWithParam<const char*> {
  protected:
   template <typename Item>
   void check(const std::function<Item()>& draw) {
-    const std::pair<int64_t, int64_t> shapes[] = {{0, 1},    {1, 1}, {2, 1}, {7, 1}, {33, 1},  {1001, 1},
-                                                  {9001, 1}, {0, 3}, {5, 0}, {6, 2}, {517, 3}, {40, 11}};
+    const std::pair<int64_t, int64_t> shapes[] = {{0, 1},    {1, 1},    {2, 1},     {7, 1}, {33, 1},
+                                                  {1001, 1}, {9001, 1}, {70001, 1}, {0, 3}, {5, 0},
+                                                  {6, 2},    {517, 3},  {40, 11}};
     for (const auto& [count, size] : shapes) {
       if (count > 2000 && !schedule_.device.is_cpu) continue;  // Only the routines change their ways there.
       SCOPED_TRACE(testing::Message() << count << " cells of " << size);
@@ -82,15 +84,24 @@ class GradeAndFind : public testing::TestWithParam<const char*> {
  private:
   template <typename Item>
   void check_grade(const Cells<Item>& cells) {
-    const codegen::Grade grade = {input(cells), output(cells.count), cells.count, cells.size};
+    codegen::Grade grade = {input(cells), output(cells.count), cells.count, cells.size};
     codegen::plan_grade(plan_, schedule_, grade, {});
     const Positions expected = cells.grade();
     EXPECT_EQ(run(grade.result), expected);
-    for (const int64_t count : {std::min<int64_t>(1, cells.count), cells.count / 40, cells.count / 2}) {
-      Positions prefix(count);
-      run_grade_prefix(grade, cells.type, cells.items.data(), count, prefix.data());
-      EXPECT_EQ(prefix, Positions(expected.begin(), expected.begin() + count));
+    if (!schedule_.device.is_cpu || cells.count == 0) return;
+    for (const int64_t count : {int64_t{1}, cells.count / 40 + 1, cells.count / 2 + 1}) {
+      Positions prefix(cells.count);
+      grade.prefix = count;
+      run_grade(device_, grade, cells.type, cells.items.data(), prefix.data());
+      EXPECT_TRUE(std::equal(prefix.begin(), prefix.begin() + count, expected.begin())) << count;
     }
+    if (cells.size != 1) return;
+    std::vector<Item> sorted(cells.count);
+    std::vector<Item> in_graded_order;
+    for (const int64_t position : expected) in_graded_order.push_back(cells.items[position - 1]);
+    grade.gives_items = true;
+    run_grade(device_, grade, cells.type, cells.items.data(), sorted.data());
+    EXPECT_EQ(std::memcmp(sorted.data(), in_graded_order.data(), sorted.size() * sizeof(Item)), 0);
   }
 
   template <typename Item>
@@ -124,9 +135,10 @@ class GradeAndFind : public testing::TestWithParam<const char*> {
     Positions positions(plan[result].count);
     for (const codegen::Step& step : plan.steps) {
       if (const auto* grade = std::get_if<codegen::Grade>(&step.work)) {
-        run_grade(*grade, plan[grade->keys].item, inputs[grade->keys], positions.data());
+        run_grade(device_, *grade, plan[grade->keys].item, inputs[grade->keys], positions.data());
       } else if (const auto* find = std::get_if<codegen::Find>(&step.work)) {
-        run_find(*find, plan[find->table].item, inputs[find->table], inputs[find->wanted], positions.data());
+        run_find(device_, *find, plan[find->table].item, inputs[find->table], inputs[find->wanted],
+                 positions.data());
       } else {
         const auto& launch = std::get<codegen::Launch>(step.work);
         std::vector<Buffer*> bound;
