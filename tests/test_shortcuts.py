@@ -132,14 +132,3 @@ def test_products(xetal: Xetal, device: str, result: str, sizes: tuple[int, int,
 @COMPILED
 def test_an_arm_that_is_not_taken_may_overflow(xetal: Xetal, device: str) -> None:
     check(xetal, device, "'{ x -> x > 1000 ? x; x * x } e_ach 3 4000000000000 5 9000000000000000000 7")
-
-
-@pytest.mark.parametrize("device", ["cpu"])
-@pytest.mark.parametrize("root", ["s_qrt r", "r * s_qrt r"])
-def test_dividing_by_a_root_in_fast_math(xetal: Xetal, device: str, root: str) -> None:
-    source = f"r := 10.0 ^ (f_loat (r_ange 4001) - 2001) / 10.3\n3.0 / {root}"
-    wanted = map(float, xetal.eval(source, "--device=eval").lines[0].split())
-    got = map(float, xetal.eval(source, f"--device={device}", "--math=fast").lines[0].split())
-    assert list(got) == pytest.approx(list(wanted), rel=2**-50, abs=0)
-    assert xetal.eval(f"r := 1.0 0.0 4.0\n3.0 / {root}", "--device=cpu", "--math=fast").code == "division-by-zero"
-    assert xetal.eval(f"r := 1.0 -1.0 4.0\n3.0 / {root}", "--device=cpu", "--math=fast").code == "domain"

@@ -2,8 +2,8 @@
 
 #include "codegen/emitter/emitter.h"
 
-/// Fast math: several Float ops written as one. What is contracted depends on the graph alone, so a value
-/// that is computed in two places has the same bits in both.
+/// Fast math: a Float product and sum written as one op. What is contracted depends on the graph alone, so a
+/// value that is computed in two places has the same bits in both.
 namespace xetal::codegen {
 
 /// The node, if it is a Float product that only its one user reads and that may be fused with it.

@@ -98,8 +98,10 @@ void Emitter::set_lane_index(const Index& index) {
     place_.lane_atom = index.terms[0].atom;
 }
 
-void Emitter::note_inner_loop() {
-  if (is_in_lanes()) place_.lanes->learn(place_.lanes->has_inner_loop);
+void Emitter::note_inner_loop(bool is_while) {
+  if (!is_in_lanes()) return;
+  place_.lanes->learn(place_.lanes->has_inner_loop);
+  if (is_while) place_.lanes->learn(place_.lanes->has_while_loop);
 }
 
 uint32_t Emitter::depth_for(const Frame& frame, const Position& position) const {
@@ -214,9 +216,10 @@ Value Emitter::fetch(Frame& frame, NodeId id, const Position& position) {
       std::ranges::binary_search(group.stores, id)) {
     return compute(frame, id, position);
   }
-  return read(
-      group.kind == xir::GroupKind::product ? memory_of(*fused.buffers[id]) : stream_of(*fused.buffers[id]),
-      node, position);
+  // A loop that also streams its results keeps memory busy without prefetching.
+  const bool mostly_reads =
+      group.kind == xir::GroupKind::items ? group.keeps_rows : group.kind != xir::GroupKind::product;
+  return read(mostly_reads ? stream_of(*fused.buffers[id]) : memory_of(*fused.buffers[id]), node, position);
 }
 
 Value Emitter::from_row_memory(NodeId id, const Position& position) {
@@ -246,6 +249,7 @@ xir::Known Emitter::known(const Node& node) {
 }
 
 Value Emitter::operate(ScalarOp op, Item item, std::span<const Operand> operands, bool can_fail) {
+  has_slow_op |= xir::cost(op, item) > xir::cost(ScalarOp::sqrt, Item::real);
   if (working_type != Scalar::i64 && item == Item::integer)
     return write_narrow_op(out, working_type, op, operands);
   if (item == Item::integer && !can_fail &&

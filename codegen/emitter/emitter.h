@@ -75,6 +75,8 @@ class Emitter {
   /// The type in which Int arithmetic is done. Its operands and results are i64 all the same.
   kir::Scalar working_type = kir::Scalar::i64;
 
+  bool has_slow_op = false;  ///< An elementary function has been written, which is a long chain of steps.
+
   Frame& top() { return frames_.front(); }
   kir::Value item(NodeId node, const Position& position) { return item(top(), node, position); }
   kir::Value item(Frame& frame, NodeId node, const Position& position);
@@ -113,7 +115,7 @@ class Emitter {
     return place_.lanes != nullptr && out.depth() >= place_.lanes_depth;
   }
   /// Tells the loops around that there is one inside them.
-  void note_inner_loop();
+  void note_inner_loop(bool is_while = false);
   /// `loop` is any address that stands for it from one writing of the kernel to the next.
   LoopHints& hints_for(const void* loop) { return hints_[loop]; }
 

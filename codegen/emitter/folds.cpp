@@ -76,38 +76,37 @@ Value fold_unrolled(Emitter& emitter, Frame& frame, const Node& fold, const Posi
   return total;
 }
 
-/// Only the folding itself is left to scalar code.
-void fold_in_blocks(Emitter& emitter, Frame& frame, Folds folds, const Position& position,
+/// Takes the last items, a whole number of blocks of them. Only the folding itself is left to scalar code.
+void fold_in_blocks(Emitter& emitter, Frame& frame, Folds folds, const Position& position, Value count,
                     OrderedFolds& totals) {
   KernelWriter& out = emitter.out;
   const int64_t length = length_of(frame, *folds[0]);
-  LoopHints& hints = emitter.hints_for(folds[0]);
   std::vector<Source> blocks;
   for (const Node* fold : folds) {
     blocks.push_back({.kind = Source::Kind::memory,
                       .memory = out.array(kir::Space::local, storage_type(fold->item), ordered_block)});
   }
-  out.loop(
-      out.integer(0), out.extent(length),
-      [&](Value done) {
-        const Value end = out.sub(out.extent(length), done);
-        const Value count = out.min(end, out.integer(ordered_block));
-        emitter.lanes(hints, out.integer(0), count, ordered_block, [&](Value lane) {
-          const Position source = along_axis(
-              *folds[0], position, emitter.index_of(out.add(out.sub(end, count), lane), {0, length - 1}));
-          const Index slot = emitter.index_of(lane, {0, ordered_block - 1});
-          for (size_t i = 0; i < folds.size(); ++i)
-            emitter.store(blocks[i], slot, emitter.item(frame, folds[i]->operands[0], source));
-        });
-        out.loop(out.integer(0), count, [&](Value turn) {
-          const Index slot =
-              emitter.index_of(out.sub(out.sub(count, out.integer(1)), turn), {0, ordered_block - 1});
-          const Value is_first = out.eq(out.add(done, turn), out.integer(0));
-          for (size_t i = 0; i < folds.size(); ++i)
-            totals.add_value(i, emitter.load(blocks[i], folds[i]->item, slot), is_first);
-        });
-      },
-      ordered_block);
+  const auto fold_block = [&](Value done) {
+    const Value first = out.sub(out.sub(out.extent(length), out.integer(ordered_block)), done);
+    emitter.lanes(emitter.hints_for(folds[0]), out.integer(0), out.integer(ordered_block), ordered_block,
+                  [&](Value lane) {
+                    const Position source = along_axis(
+                        *folds[0], position, emitter.index_of(out.add(first, lane), {0, length - 1}));
+                    const Index slot = emitter.index_of(lane, {0, ordered_block - 1});
+                    for (size_t i = 0; i < folds.size(); ++i)
+                      emitter.store(blocks[i], slot, emitter.item(frame, folds[i]->operands[0], source));
+                  });
+    const auto fold_slot = [&](Value turn) {
+      const Index slot =
+          emitter.index_of(out.sub(out.integer(ordered_block - 1), turn), {0, ordered_block - 1});
+      const Value is_first = out.bit_and(out.eq(turn, out.integer(0)), out.eq(done, out.integer(0)));
+      for (size_t i = 0; i < folds.size(); ++i)
+        totals.add_value(i, emitter.load(blocks[i], folds[i]->item, slot), is_first);
+    };
+    if (!folds[0]->regions.empty()) return out.loop(out.integer(0), out.integer(ordered_block), fold_slot);
+    for (int64_t turn = 0; turn < ordered_block; ++turn) fold_slot(out.integer(turn));
+  };
+  out.loop(out.integer(0), count, fold_block, ordered_block);
 }
 
 Values fold_in_order(Emitter& emitter, Frame& frame, Folds folds, const Position& position) {
@@ -118,11 +117,12 @@ Values fold_in_order(Emitter& emitter, Frame& frame, Folds folds, const Position
   hints.min_stride = length;
   const bool may_use_vectors = emitter.schedule.lanes > 1 && !emitter.is_in_lanes() && length >= 16;
   OrderedFolds totals(emitter, frame, folds);
+  Value done = out.integer(0);
   if (may_use_vectors && hints.has_long_body && !hints.is_scalar) {
-    fold_in_blocks(emitter, frame, folds, position, totals);
-    return totals.totals();
+    done = out.bit_and(out.extent(length), out.integer(-ordered_block));
+    fold_in_blocks(emitter, frame, folds, position, done, totals);
   }
-  out.loop(out.integer(0), out.extent(length), [&](Value turn) {
+  out.loop(done, out.extent(length), [&](Value turn) {
     const Index along =
         emitter.indices.sum({length - 1}, emitter.index_of(turn, {0, length - 1}, {&hints, 1, length}), -1);
     const Position source = along_axis(*folds[0], position, along);

@@ -20,6 +20,7 @@ struct LoopHints {
   /// Vectors are better spent on a loop inside this one, or the body needs memory for each item.
   bool is_scalar = false;
   bool has_inner_loop = false;
+  bool has_while_loop = false;
   bool has_long_body = false;
 
   /// Whether anything was learnt since the kernel was begun.

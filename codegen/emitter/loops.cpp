@@ -17,16 +17,27 @@ constexpr double min_shared_work = 2e6;
 constexpr double task_work = 4e5;
 /// Tasks start on whole cache lines of any item type.
 constexpr int64_t task_alignment = 64;
-constexpr size_t max_short_body = 96;
+/// Below this, compiling several vectors of a long body takes more time than it saves.
+constexpr double min_interleaved_work = 3e7;
+/// In instructions, for a body with a loop inside and for one without.
+constexpr size_t max_short_nest = 96;
+constexpr size_t max_short_body = 40;
 
-/// Several vectors at once hide the latency of a loop inside them.
+/// Several vectors at once hide the latency of a loop inside them, or of a body too long for the processor to
+/// see into the next turn. What a loop carries must stay in registers; other values may spill.
+int vectors_at_once(const Emitter& emitter, const LoopHints& hints) {
+  const bool has_many_registers = emitter.schedule.device.vector_registers >= 32;
+  if (hints.has_inner_loop)
+    return hints.has_long_body || (hints.has_while_loop && !has_many_registers) ? 2 : 4;
+  if (!hints.has_long_body || emitter.group.work < min_interleaved_work) return 1;
+  return emitter.schedule.math == Math::fast ? 4 : 2;
+}
+
 int vector_width(const Emitter& emitter, const LoopHints& hints, int64_t extent) {
+  if (hints.has_inner_loop && extent < 4) return 1;
   int width = emitter.schedule.lanes;
-  if (hints.has_inner_loop) {
-    if (extent < 4) return 1;
-    for (const int widest = width * (hints.has_long_body ? 2 : 4); width < widest && 2 * width <= extent;)
-      width *= 2;
-  }
+  for (const int widest = width * vectors_at_once(emitter, hints); width < widest && 2 * width <= extent;)
+    width *= 2;
   // The margin is for the borders, which are cut off a row.
   for (const int widest = width * 8 / kir::byte_size(emitter.working_type);
        width < widest && 2 * width + 4 <= extent;)
@@ -43,15 +54,18 @@ void write_stretches(Emitter& emitter, LoopHints& hints, const Shape& shape,
   const bool had_inner_loop = hints.has_inner_loop;
   hints.takes_cuts = emitter.schedule.device.is_cpu && inner >= 16;
   write_nest(emitter, hints, count, bounds, [&](const Stretch& stretch) {
-    emitter.lanes(hints, stretch.bounds.begin, stretch.bounds.end, stretch.is_long ? width : 1,
-                  [&](Value at) {
-                    const auto [flat, own] = stretch.index_at(at);
-                    emitter.set_lane_index(own);
-                    const size_t before = emitter.out.size();
-                    body(emitter.indices.unflatten(flat, shape));
-                    if (had_inner_loop && emitter.out.size() - before > max_short_body)
-                      hints.learn(hints.has_long_body);
-                  });
+    emitter.lanes(
+        hints, stretch.bounds.begin, stretch.bounds.end, stretch.is_long ? width : 1, [&](Value at) {
+          const auto [flat, own] = stretch.index_at(at);
+          emitter.set_lane_index(own);
+          const size_t before = emitter.out.size();
+          body(emitter.indices.unflatten(flat, shape));
+          const size_t size = emitter.out.size() - before;
+          const bool is_long = had_inner_loop
+                                   ? size > max_short_nest
+                                   : !hints.has_inner_loop && size > max_short_body && emitter.has_slow_op;
+          if (is_long && stretch.is_long) hints.learn(hints.has_long_body);
+        });
   });
 }
 

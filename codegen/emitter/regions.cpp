@@ -239,7 +239,7 @@ class Runner {
     const Graph& body = *node.regions[0];
     const Sources captured = captures(node);
     const Variables state(out_, pack(frame_, std::span(node.operands).first(node.count)));
-    emitter_.note_inner_loop();
+    emitter_.note_inner_loop(node.op == Op::loop);
     const auto turn = [&] {
       Sources inputs = unpack(body, std::span(body.inputs).first(node.count), state.get());
       inputs.insert(inputs.end(), captured.begin(), captured.end());

@@ -25,7 +25,7 @@ void plan_items(FusedGraph& fused, const xir::Group& group, bool may_stream) {
   if (type != kir::Scalar::i64) purpose += fmt::format(", in {} bits", kir::bit_width(type));
   write_kernel(fused, group, std::move(purpose), [&](Emitter& emitter) {
     emitter.working_type = type;
-    const Sharing sharing{.work = group.work,
+    const Sharing sharing{.work = group.work * kir::byte_size(type) / 8,
                           .separate_axes = group.keeps_rows ? size_t{1} : 0,
                           .keeps_rows = group.keeps_rows};
     return for_each_coalesced(emitter, sharing, [&](const Position& position) {

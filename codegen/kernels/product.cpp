@@ -18,8 +18,8 @@ namespace {
 using kir::Value;
 using xir::Node;
 
-constexpr int64_t block_depth = 1024;
-constexpr int64_t task_panel_bytes = 256 << 10;
+const int64_t block_depth = getenv("XD") ? atoi(getenv("XD")) : 1024;
+const int64_t task_panel_bytes = (getenv("XB") ? atoi(getenv("XB")) : 256) << 10;
 /// In pairs of items.
 constexpr int64_t task_work = 1 << 20;
 /// Rows that lie no further apart than this are read as well as packed ones.

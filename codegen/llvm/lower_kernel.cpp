@@ -173,6 +173,9 @@ class FunctionLowering {
       case Op::splat:
         return Masks::is_mask(instruction.type) ? at.masks.splat(x[0], instruction.type.lanes)
                                                 : emit_.splat(x[0], instruction.type.lanes);
+      case Op::any:
+        return emit_.is_nonzero(
+            emit_.mask_bits(mask_truths(emit_, merged_mask(emit_, at[instruction.operands[0]]))));
       case Op::barrier: break;
       case Op::branch: branch(at, instruction, x[0]); break;
       case Op::loop: loop(at, self, x[0], x[1], instruction.immediate); break;

@@ -45,6 +45,19 @@ Scalar Masks::item(unsigned lanes) const {
   return found == items_.end() ? Scalar::i1 : found->second;
 }
 
+LLVMValueRef merged_mask(Emitter& emit, LLVMValueRef kept) {
+  for (unsigned half = lanes_of(kept) / 2; half > 0 && 2 * half == lanes_of(kept); half /= 2) {
+    const unsigned half_bits = half * LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(kept)));
+    if (half_bits < 8U * emit.target().vector_bytes()) break;
+    const auto from = [&](unsigned first) {
+      return LLVMBuildShuffleVector(emit, kept, kept, emit.sequence(half, first, 1, Scalar::i32), "");
+    };
+    LLVMValueRef lower = from(0);
+    kept = LLVMBuildOr(emit, lower, from(half), "");
+  }
+  return kept;
+}
+
 LLVMValueRef mask_truths(Emitter& emit, LLVMValueRef kept) {
   if (LLVMTypeOf(kept) == emit.type(Scalar::i1, lanes_of(kept))) return kept;
   return LLVMBuildICmp(emit, LLVMIntSLT, kept, LLVMConstNull(LLVMTypeOf(kept)), "");

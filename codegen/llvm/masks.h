@@ -28,6 +28,9 @@ class Masks {
   std::map<unsigned, kir::Scalar> items_;  ///< By lane count.
 };
 
+/// A mask in the form that is kept, with its registers ORed into one. Some lane holds in both or in neither.
+LLVMValueRef merged_mask(Emitter& emit, LLVMValueRef kept);
+
 /// From the form that is kept to lanes of i1.
 LLVMValueRef mask_truths(Emitter& emit, LLVMValueRef kept);
 

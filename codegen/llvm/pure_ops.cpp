@@ -133,7 +133,6 @@ LLVMValueRef lower_pure_op(Emitter& emit, const kir::Instruction& instruction, S
     case Op::bitcast: return LLVMBuildBitCast(emit, x[0], type, "");
     case Op::lane_numbers: return emit.sequence(to.lanes, 0, 1, to.scalar);
     case Op::reverse_lanes: return reverse_lanes(emit, x[0]);
-    case Op::any: return emit.is_nonzero(emit.mask_bits(x[0]));
     default: internal_error("the LLVM back end met an op that it cannot spell");
   }
 }

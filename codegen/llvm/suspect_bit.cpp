@@ -18,20 +18,6 @@ void SuspectBit::clear() {
   emit_.set(raised_lanes_, LLVMConstNull(raised_lanes_.type));
 }
 
-bool SuspectBit::settle_in_lanes(LLVMValueRef mask) {
-  const unsigned lanes = LLVMGetVectorSize(raised_lanes_.type);
-  if (lanes_of(mask) % lanes != 0 || LLVMTypeOf(mask) != emit_.type(kir::Scalar::i64, lanes_of(mask)))
-    return false;
-  LLVMValueRef all = emit_.get(raised_lanes_);
-  for (unsigned first = 0; first < lanes_of(mask); first += lanes) {
-    LLVMValueRef some =
-        LLVMBuildShuffleVector(emit_, mask, mask, emit_.sequence(lanes, first, 1, kir::Scalar::i32), "");
-    all = LLVMBuildOr(emit_, all, some, "");
-  }
-  emit_.set(raised_lanes_, all);
-  return true;
-}
-
 void SuspectBit::raise_if(LLVMValueRef condition) {
   for (LLVMValueRef& earlier : pending_) {
     if (LLVMTypeOf(earlier) != LLVMTypeOf(condition)) continue;
@@ -43,7 +29,11 @@ void SuspectBit::raise_if(LLVMValueRef condition) {
 
 void SuspectBit::settle() {
   for (LLVMValueRef mask : pending_) {
-    if (settle_in_lanes(mask)) continue;
+    mask = merged_mask(emit_, mask);
+    if (LLVMTypeOf(mask) == raised_lanes_.type) {
+      emit_.set(raised_lanes_, LLVMBuildOr(emit_, emit_.get(raised_lanes_), mask, ""));
+      continue;
+    }
     LLVMValueRef bits = emit_.mask_bits(mask_truths(emit_, mask));
     if (lanes_of(mask) > 64) bits = emit_.is_nonzero(bits);
     bits = LLVMBuildZExt(emit_, bits, raised_.type, "");

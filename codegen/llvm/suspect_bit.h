@@ -22,14 +22,12 @@ class SuspectBit {
 
  private:
   void clear();
-  /// For a mask that is kept in whole registers, which costs less to OR than to turn into bits.
-  bool settle_in_lanes(LLVMValueRef mask);
   LLVMValueRef atomic(LLVMValueRef access);
 
   Emitter& emit_;
   LLVMValueRef address_;
   Variable raised_;
-  Variable raised_lanes_;
+  Variable raised_lanes_;  ///< For masks in vector registers, which cost less to OR than to turn into bits.
   std::vector<LLVMValueRef> pending_;  ///< One for each lane count.
 };
 

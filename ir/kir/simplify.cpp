@@ -69,6 +69,8 @@ class Simplifier {
     if (type != Scalar::i1) return std::nullopt;
     if (draft_.constant_bits(yes) == 1) return make(Op::bit_or, type, {condition, no});
     if (draft_.constant_bits(no) == 0) return make(Op::bit_and, type, {condition, yes});
+    if (draft_.constant_bits(yes) == 0)
+      return make(Op::bit_and, type, {make(Op::bit_not, type, {condition}), no});
     return std::nullopt;
   }
 

@@ -38,7 +38,10 @@ std::pair<Value, Value> VectorWriter::split_conjunction(Value truths) {
   const Instruction& whole = draft_[truths];
   for (size_t side = 0; whole.op == Op::bit_and && side < 2; ++side) {
     const Instruction& part = draft_[whole.operands[side]];
-    if (part.op == Op::splat) return {whole.operands[1 - side], part.operands[0]};
+    if (part.op != Op::splat) continue;
+    const Value uniform = part.operands[0];
+    const auto [in_lane, in_all] = split_conjunction(whole.operands[1 - side]);
+    return {in_lane, op(Op::bit_and, {in_all, uniform})};
   }
   return {truths, integer(1, Scalar::i1)};
 }

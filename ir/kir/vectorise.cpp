@@ -243,13 +243,12 @@ class Vectoriser {
   /// Needs no mask: the last vector ends with the loop, and does some turns a second time.
   void overlap_last_turn(Value loop, Value begin, Value end, int64_t width) {
     const Value last = out_.op(Op::sub, {end, out_.integer(width)});
-    out_.branch(
-        out_.op(Op::le, {begin, last}),
-        [&] {
-          out_.loop(begin, end, width,
-                    [&](Value first) { copy_turn(loop, out_.op(Op::min, {first, last}), width, {}); });
-        },
-        [&] { out_.loop(begin, end, 1, [&](Value index) { copy_turn(loop, index, 1, {}); }); });
+    const auto in_vectors = [&] {
+      out_.loop(begin, last, width, [&](Value first) { copy_turn(loop, first, width, {}); });
+      copy_turn(loop, last, width, {});
+    };
+    out_.branch(out_.op(Op::le, {begin, last}), in_vectors,
+                [&] { out_.loop(begin, end, 1, [&](Value index) { copy_turn(loop, index, 1, {}); }); });
   }
 
   Value first_lanes(Value count, uint16_t width) {

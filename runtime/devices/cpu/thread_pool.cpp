@@ -10,12 +10,20 @@
 #include <atomic>
 #include <optional>
 #include <tuple>
+#include <vector>
 
 namespace xetal::runtime {
 namespace {
 
 /// Enough to even out threads of unequal speed, and too few to contend for the counter.
 constexpr int64_t batches_per_thread = 64;
+
+/// The tasks that one worker starts with. They are the same from one launch to the next, so that it finds
+/// their data in its own cache; whoever finishes first helps with the others.
+struct alignas(64) Share {
+  std::atomic<int64_t> next;
+  int64_t end = 0;
+};
 
 /// Set in a process that was forked after oneTBB had started. It has none of the threads, and may have locks
 /// that they held, so it works alone.
@@ -49,11 +57,22 @@ void ThreadPool::run(int64_t tasks, const Batch& batch) {
   }
   if (!arena_) arena_ = std::make_unique<Arena>(threads_);
   const int64_t size = std::max<int64_t>(1, tasks / (batches_per_thread * workers));
-  alignas(64) std::atomic<int64_t> next = 0;
-  const auto work = [&](int worker) {
-    for (int64_t first = 0; (first = next.fetch_add(size, std::memory_order_relaxed)) < tasks;) {
-      if (!batch(worker, first, std::min(first + size, tasks))) return;
-    }
+  std::vector<Share> shares(workers);
+  for (int i = 0; i < workers; ++i) {
+    shares[i].next = tasks * i / workers;
+    shares[i].end = tasks * (i + 1) / workers;
+  }
+  // Workers are numbered as they arrive, so no share waits while a later one runs, perhaps without end.
+  std::atomic<int> arrivals = 0;
+  const auto work = [&](int) {
+    const int worker = arrivals++;
+    const auto work_on = [&](Share& share) {
+      for (int64_t first = 0; (first = share.next.fetch_add(size, std::memory_order_relaxed)) < share.end;) {
+        if (!batch(worker, first, std::min(first + size, share.end))) return false;
+      }
+      return true;
+    };
+    if (work_on(shares[worker])) std::ignore = std::ranges::all_of(shares, work_on);
   };
   arena_->arena.execute([&] { tbb::parallel_for(0, workers, work, tbb::simple_partitioner()); });
 }

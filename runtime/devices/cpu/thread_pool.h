@@ -16,7 +16,7 @@ class ThreadPool {
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  /// Starts batches in increasing order, and waits for them. The calling thread takes part.
+  /// Runs all the batches, and waits for them. The calling thread takes part.
   void run(int64_t tasks, const Batch& batch);
 
  private:
