@@ -100,7 +100,7 @@ def test_filters(xetal: Xetal, device: str, kept: str, length: int) -> None:
     ("step", "start"),
     [
         ("s := '+ r_/_12 -1 0 1 o_-_12 b; 1 * (s = 3) | b & s = 4", "x m_od 2"),
-        ("s := '+ r_/_12 -1 0 1 o_-_12 b; 1 * (s = 3) | b & s = 4", "x m_od 3"),
+        ("s := '+ r_/_12 -1 0 1 o_-_12 b; 1 * (s = 3) | b & s = 4", "x * 99"),
         ("((1 o_- b) + (-1 o_-_2 b) - 3 * b) m_od 7", "x m_od 7"),
         ("((1 o_- b) + (-1 o_-_2 b) - 3 * b) m_od 7", "x"),
         ("((((1 o_- b) * 50) - b) d_iv 3) m_od 301", "x m_od 300"),
@@ -127,6 +127,13 @@ def test_products(xetal: Xetal, device: str, result: str, sizes: tuple[int, int,
     rows, depth, columns = sizes
     source = f"a := u:m_atrix {rows} {depth}\nb := u:m_atrix {depth} {columns}\nu:d_igest {result}"
     check(xetal, device, source, "tiles of registers")
+
+
+@COMPILED
+@pytest.mark.parametrize("shape", ["512 640", "70001 5", "3 300 301", "640 515"])
+@pytest.mark.parametrize("result", ["'+ r_/ a", "'m_ax r_/ f_loat a", "'+ r_/_2 a", "1 + o_\\ a", "a - 1 o_-_2 a"])
+def test_large_matrices(xetal: Xetal, device: str, result: str, shape: str) -> None:
+    check(xetal, device, f"a := f_loor u:m_atrix {shape}\n_ := r_oll! 2\nu:d_igest {result}")
 
 
 @COMPILED

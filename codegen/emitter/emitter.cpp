@@ -151,6 +151,8 @@ Source Emitter::scratch(Item item, int64_t count) {
 Value Emitter::load(const Source& memory, Item item, const Index& index) {
   if (is_in_lanes() && place_.lane_atom && indices.is_strided(index, *place_.lane_atom))
     place_.lanes->learn(place_.lanes->is_scalar);
+  if (is_in_lanes() && place_.lane_atom && indices.is_transposed(index, *place_.lane_atom))
+    place_.lanes->learn(place_.lanes->transposes);
   const Value value = out.load(memory.memory, indices.write(indices.sum(memory.base, index)));
   return item == Item::boolean ? out.ne(value, out.integer(0, Scalar::i8))
                                : out.convert(value, storage_type(item));

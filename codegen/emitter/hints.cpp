@@ -6,6 +6,7 @@ namespace xetal::codegen {
 namespace {
 
 constexpr int64_t min_long_run = 12;
+constexpr int64_t min_aligned_run = 384;
 constexpr size_t max_runs = 6;
 constexpr size_t max_cuts = 32;
 
@@ -40,6 +41,12 @@ std::vector<Run> runs_of(const LoopHints& hints, int64_t extent) {
       runs.push_back({begin, end, is_long});
     }
     begin = end;
+  }
+  // A border is widened until the vectors after it are aligned.
+  for (size_t i = 1; i < runs.size(); ++i) {
+    if (runs[i - 1].is_long || runs[i].end - runs[i].begin < min_aligned_run) continue;
+    runs[i - 1].end = runs[i].begin =
+        (runs[i].begin + hints.alignment - 1) / hints.alignment * hints.alignment;
   }
   if (runs.size() == 1 || runs.size() > max_runs) return {{0, extent, true}};
   return runs;

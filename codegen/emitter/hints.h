@@ -14,6 +14,7 @@ struct LoopHints {
   /// Positions along the innermost level at which an index changes case, in order.
   std::vector<int64_t> cuts;
   int64_t min_stride = 2;
+  int64_t alignment = 1;
   bool takes_cuts = false;
   bool is_fold = false;
 
@@ -21,6 +22,7 @@ struct LoopHints {
   bool is_scalar = false;
   bool has_inner_loop = false;
   bool has_while_loop = false;
+  bool transposes = false;  ///< It reads down the columns of an array while it goes along its own rows.
   bool has_long_body = false;
 
   /// Whether anything was learnt since the kernel was begun.

@@ -227,6 +227,15 @@ kir::Value Indices::write(const Index& index) {
   return total;
 }
 
+bool Indices::is_transposed(const Index& index, uint32_t atom) const {
+  constexpr int64_t far = 64;
+  const auto jumps = [&](const Index::Term& term) {
+    return term.atom == atom && std::abs(term.factor) >= far;
+  };
+  const auto steps = [&](const Index::Term& term) { return term.atom < atom && std::abs(term.factor) == 1; };
+  return std::ranges::any_of(index.terms, jumps) && std::ranges::any_of(index.terms, steps);
+}
+
 bool Indices::is_strided(const Index& index, uint32_t atom) const {
   bool jumps = false;
   bool follows_fold = false;

@@ -62,6 +62,8 @@ class Indices {
   kir::Value write_is_below(const Index& index, int64_t bound);
   /// Whether the index moves by single steps along a long fold, and by larger ones with this atom.
   [[nodiscard]] bool is_strided(const Index& index, uint32_t atom) const;
+  /// Whether the index jumps far with this atom, and moves by single steps with one outside it.
+  [[nodiscard]] bool is_transposed(const Index& index, uint32_t atom) const;
 
  private:
   enum class Kind : uint8_t { variable, quotient, remainder };

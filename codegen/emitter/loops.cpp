@@ -52,6 +52,7 @@ void write_stretches(Emitter& emitter, LoopHints& hints, const Shape& shape,
   const int64_t inner = levels_of(hints, count).back();
   const int width = allows_vectors ? vector_width(emitter, hints, inner) : 1;
   const bool had_inner_loop = hints.has_inner_loop;
+  if (allows_vectors && emitter.working_type == kir::Scalar::i64) hints.alignment = emitter.schedule.lanes;
   hints.takes_cuts = emitter.schedule.device.is_cpu && inner >= 16;
   write_nest(emitter, hints, count, bounds, [&](const Stretch& stretch) {
     emitter.lanes(
@@ -69,6 +70,11 @@ void write_stretches(Emitter& emitter, LoopHints& hints, const Shape& shape,
   });
 }
 
+/// A transposing task follows this many rows of its source at once. Rows a power of two apart meet in one set
+/// of the cache, which has few ways.
+int64_t tile_width(int64_t extent) { return extent % 128 == 0 ? 8 : 32; }
+constexpr int64_t tile_height = 512;
+
 /// Shares out the two longest outer levels, and the innermost if those are too few.
 Grid share_between_tasks(Emitter& emitter, LoopHints& hints, const Shape& shape, const Sharing& sharing,
                          const PositionBody& body) {
@@ -79,6 +85,9 @@ Grid share_between_tasks(Emitter& emitter, LoopHints& hints, const Shape& shape,
       order, {}, [&](size_t level) { return std::pair(levels[level] <= KernelWriter::small_extent, level); });
   order.resize(std::min<size_t>(order.size(), 2));
   if (!sharing.keeps_rows || levels.size() == 1) order.push_back(levels.size() - 1);
+
+  const bool is_tiled = hints.transposes && !hints.has_inner_loop && !sharing.keeps_rows &&
+                        levels.size() == 2 && sharing.work >= min_shared_work;
 
   Grid grid;
   std::vector<std::optional<Bounds>> bounds(levels.size());
@@ -93,7 +102,8 @@ Grid share_between_tasks(Emitter& emitter, LoopHints& hints, const Shape& shape,
     const int64_t alignment = !fills_vectors         ? 1
                               : hints.has_inner_loop ? vector_width(emitter, hints, extent)
                                                      : task_alignment;
-    const int64_t block = ceil_div(ceil_div(extent, wanted), alignment) * alignment;
+    int64_t block = ceil_div(ceil_div(extent, wanted), alignment) * alignment;
+    if (is_tiled) block = is_innermost ? tile_width(extent) : std::min(extent, tile_height);
     const auto dimension = static_cast<int>(order.size() - 1 - i);
     grid.groups[dimension] = ceil_div(extent, block);
     tasks /= static_cast<double>(grid.groups[dimension]);

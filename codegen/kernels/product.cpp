@@ -18,8 +18,9 @@ namespace {
 using kir::Value;
 using xir::Node;
 
-const int64_t block_depth = getenv("XD") ? atoi(getenv("XD")) : 1024;
-const int64_t task_panel_bytes = (getenv("XB") ? atoi(getenv("XB")) : 256) << 10;
+constexpr int64_t block_depth = 256;
+constexpr int64_t task_panel_bytes = 256 << 10;
+constexpr int64_t max_task_tiles = 16;
 /// In pairs of items.
 constexpr int64_t task_work = 1 << 20;
 /// Rows that lie no further apart than this are read as well as packed ones.
@@ -89,8 +90,10 @@ class Product {
     const int64_t panel_items = std::min(match_.depth, block_depth) * panel_;
     task_panels_ = std::clamp<int64_t>(task_panel_bytes / (8 * panel_items), 1, panels_);
     const int64_t tile_work = tile_rows_ * match_.depth * panel_ * task_panels_;
-    task_rows_ =
-        tile_rows_ * std::max<int64_t>(task_work / tile_work, match_.rows > 64 * tile_rows_ ? 16 : 1);
+    // Each task reads all of its panels, which pays only if it has several tiles for them.
+    const int64_t tasks_down = ceil_div(fused_.schedule.device.threads, ceil_div(panels_, task_panels_));
+    const int64_t tiles = std::min(max_task_tiles, ceil_div(ceil_div(match_.rows, tile_rows_), tasks_down));
+    task_rows_ = tile_rows_ * std::max(task_work / tile_work, tiles);
   }
 
   Value operand_item(Emitter& emitter, NodeId operand, const Index& row, const Index& depth,

@@ -17,6 +17,7 @@ using kir::Value;
 using Values = std::vector<Value>;
 
 constexpr int64_t task_items = 16384;
+constexpr int64_t min_band_rows = 24;
 
 class Reduction {
  public:
@@ -27,8 +28,10 @@ class Reduction {
 
   void plan() {
     write_kernel(fused_, group_, fmt::format("reduces {} items in blocks", length_), [&](Emitter& emitter) {
-      return fused_.schedule.device.is_cpu ? write_blocks_for_tasks(emitter)
-                                           : write_blocks_for_work_items(emitter);
+      if (!fused_.schedule.device.is_cpu) return write_blocks_for_work_items(emitter);
+      return xir::folds_across_vectors(fused_.graph[folds_[0]->operands[0]], *folds_[0])
+                 ? write_bands_for_tasks(emitter)
+                 : write_blocks_for_tasks(emitter);
     });
     write_kernel(fused_, group_, fmt::format("merges the results of {} blocks", blocks_),
                  [&](Emitter& emitter) { return write_merger(emitter); });
@@ -69,6 +72,28 @@ class Reduction {
         });
   }
 
+  /// A block is a band of rows, few enough that the processor can prefetch along all of them.
+  Grid write_bands_for_tasks(Emitter& emitter) {
+    KernelWriter& out = emitter.out;
+    const int64_t rows = std::max(min_band_rows, task_items / item_count(group_.shape));
+    blocks_ = ceil_div(length_, rows);
+    const Accumulators accumulators(emitter, emitter.top(), folds_);
+    add_partial_buffers(accumulators);
+    const Sharing sharing{.work = group_.work, .separate_axes = group_.shape.size(), .keeps_rows = true};
+    return for_each_position(
+        emitter, join_shapes(Shape{blocks_}, group_.shape), sharing, [&](const Position& position) {
+          const Position result(position.begin() + 1, position.end());
+          const Bounds band = block_of(out, emitter.indices.write(position[0]), rows, length_);
+          const Variables state(out, accumulators.empty());
+          emitter.note_inner_loop();
+          out.loop(band.begin, band.end, [&](Value at) {
+            state.set(accumulators.add(
+                state.get(), along_axis(*folds_[0], result, emitter.index_of(at, {0, length_ - 1}))));
+          });
+          store_partial(emitter, position[0], result, state.get());
+        });
+  }
+
   /// A block is every so-manyth item, so that neighbouring work-items read neighbouring items.
   Grid write_blocks_for_work_items(Emitter& emitter) {
     KernelWriter& out = emitter.out;
@@ -96,21 +121,24 @@ class Reduction {
   Grid write_merger(Emitter& emitter) const {
     KernelWriter& out = emitter.out;
     const Accumulators accumulators(emitter, emitter.top(), folds_);
-    return for_each_position(emitter, group_.shape, {}, [&](const Position& result) {
-      const Variables state(out, accumulators.empty());
-      out.loop(out.integer(0), out.argument(blocks_), [&](Value block) {
-        const Index slot = slot_of(emitter, emitter.index_of(block, {0, blocks_ - 1}), result);
-        Values partial;
-        for (size_t i = 0; i < partials_.size(); ++i)
-          partial.push_back(emitter.load(emitter.memory_of(partials_[i]), accumulators.items[i], slot));
-        state.set(accumulators.merge(state.get(), partial));
-      });
-      const Values totals = accumulators.results(state.get());
-      for (size_t i = 0; i < totals.size(); ++i) {
-        emitter.store(emitter.memory_of(*fused_.buffers[group_.stores[i]]),
-                      emitter.indices.flatten(result, group_.shape), totals[i]);
-      }
-    });
+    return for_each_position(
+        emitter, group_.shape, {.work = 16 * static_cast<double>(blocks_ * item_count(group_.shape))},
+        [&](const Position& result) {
+          emitter.note_inner_loop();
+          const Variables state(out, accumulators.empty());
+          out.loop(out.integer(0), out.argument(blocks_), [&](Value block) {
+            const Index slot = slot_of(emitter, emitter.index_of(block, {0, blocks_ - 1}), result);
+            Values partial;
+            for (size_t i = 0; i < partials_.size(); ++i)
+              partial.push_back(emitter.load(emitter.memory_of(partials_[i]), accumulators.items[i], slot));
+            state.set(accumulators.merge(state.get(), partial));
+          });
+          const Values totals = accumulators.results(state.get());
+          for (size_t i = 0; i < totals.size(); ++i) {
+            emitter.store(emitter.memory_of(*fused_.buffers[group_.stores[i]]),
+                          emitter.indices.flatten(result, group_.shape), totals[i]);
+          }
+        });
   }
 
   FusedGraph& fused_;

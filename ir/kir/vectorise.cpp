@@ -1,6 +1,7 @@
 #include "ir/kir/vectorise.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/kir/divergence.h"
 #include "ir/kir/ops.h"
@@ -221,8 +222,9 @@ class Vectoriser {
     const std::optional<int64_t> known_count = out_.draft().constant_bits(count);
     if (known_count && *known_count <= width) return copy_turn(loop, begin, *known_count, {});
     if (known_count && *known_count % width == 0) return whole_turns(end);
-    if (body.has_narrow_access && !body.reads_what_is_written && width > max_masked_narrow_lanes) {
-      return overlap_last_turn(loop, begin, end, width);
+    if (body.has_narrow_access && !body.reads_what_is_written && width > max_masked_narrow_lanes &&
+        std::has_single_bit<uint64_t>(width)) {
+      return overlap_ends(loop, begin, end, width);
     }
     if (is_better_written_once(body)) {
       return out_.loop(begin, end, width, [&](Value first) {
@@ -240,12 +242,17 @@ class Vectoriser {
                 [&] { copy_turn(loop, tail, width, {first_lanes(left, width)}); });
   }
 
-  /// Needs no mask: the last vector ends with the loop, and does some turns a second time.
-  void overlap_last_turn(Value loop, Value begin, Value end, int64_t width) {
+  /// Needs no mask: aligned vectors, and one more at each end that does some turns a second time.
+  void overlap_ends(Value loop, Value begin, Value end, int64_t width) {
     const Value last = out_.op(Op::sub, {end, out_.integer(width)});
     const auto in_vectors = [&] {
-      out_.loop(begin, last, width, [&](Value first) { copy_turn(loop, first, width, {}); });
-      copy_turn(loop, last, width, {});
+      const Value aligned =
+          out_.op(Op::bit_and, {out_.op(Op::add, {begin, out_.integer(width - 1)}), out_.integer(-width)});
+      out_.loop(aligned, last, width, [&](Value first) { copy_turn(loop, first, width, {}); });
+      out_.loop(out_.integer(0), out_.integer(2), 1, [&](Value side) {
+        copy_turn(loop, out_.op(Op::select, {out_.op(Op::eq, {side, out_.integer(0)}), begin, last}), width,
+                  {});
+      });
     };
     out_.branch(out_.op(Op::le, {begin, last}), in_vectors,
                 [&] { out_.loop(begin, end, 1, [&](Value index) { copy_turn(loop, index, 1, {}); }); });

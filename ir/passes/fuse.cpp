@@ -12,6 +12,7 @@
 #include "ir/passes/patterns.h"
 #include "ir/xir/facts.h"
 #include "ir/xir/hash.h"
+#include "lang/values/array.h"
 
 namespace xetal::xir {
 namespace {
@@ -28,7 +29,7 @@ constexpr double launch_work = 2000;
 /// A scalar this cheap is recomputed by each task rather than stored by a kernel of its own.
 constexpr double max_inlined_scalar_work = 48;
 /// Rows shorter than this do not fill vectors, and longer ones leave the cache.
-constexpr Interval row_lengths = {32, 16384};
+constexpr Interval row_lengths = {16, 16384};
 
 /// The work of storing and loading one item, which grows as the array outgrows each cache.
 double storage_work(int64_t items) { return items <= (1 << 17) ? 8 : items <= (1 << 22) ? 48 : 200; }
@@ -60,6 +61,7 @@ struct Use {
 struct Cone {
   double work = 0;
   double code = 0;
+  int64_t largest_read = 0;
   bool touches_memory = false;  ///< Loads, or may fail.
 };
 
@@ -104,6 +106,7 @@ class Fuser {
       Cone& cone = cones_[id] = {.touches_memory = is_leaf || node.can_fail};
       for (const NodeId operand : node.operands) {
         ++fusion_.users[operand];
+        cone.largest_read = std::max(cone.largest_read, cones_[operand].largest_read);
         cone.work += cones_[operand].work;
         cone.code += cones_[operand].code;
         cone.touches_memory |= cones_[operand].touches_memory;
@@ -112,6 +115,7 @@ class Fuser {
       if (node.op == Op::reduce) cone.code *= unrolled_copies(node);
       cone.work = is_leaf ? 1 : std::min(1e12, cone.work + item_work(graph_, node));
       cone.code = is_leaf ? 1 : std::min(1e12, cone.code + item_code(graph_, node, rules_.in_region));
+      if (is_leaf) cone.largest_read = node.items();
       if (may_not_end(node)) last_unbounded_ = id;
     }
   }
@@ -145,7 +149,13 @@ class Fuser {
     if (rules_.has_warps && suits_warps(node)) return GroupKind::reduction;
     const bool is_long = rules_.is_cpu ? fold_length(node) >= 32768 && node.items() < 32
                                        : fold_length(node) >= 512 && node.items() < 4096;
-    return is_long && can_regroup(node, rules_) ? GroupKind::reduction : GroupKind::items;
+    // Walking down the whole of each column would fetch a large matrix from memory in thin strips.
+    const Node& source = graph_[node.operands[0]];
+    const bool is_down_columns = rules_.is_cpu && folds_across_vectors(source, node) &&
+                                 fold_length(node) >= 256 && source.items() >= 1 << 18 &&
+                                 cones_[node.operands[0]].largest_read >= source.items();
+    return (is_long || is_down_columns) && can_regroup(node, rules_) ? GroupKind::reduction
+                                                                     : GroupKind::items;
   }
 
   /// Any kind but `items` is always stored.
@@ -654,6 +664,10 @@ class Fuser {
 };
 
 }  // namespace
+
+bool folds_across_vectors(const Node& source, const Node& reduce) {
+  return item_count(std::span(source.shape).subspan(reduce.number + 1)) >= 4;
+}
 
 bool can_regroup(const Node& reduce, const FusionRules& rules) {
   if (!scans_in_one_pass(reduce, rules.regroups_floats)) return false;

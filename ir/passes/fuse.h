@@ -19,6 +19,9 @@ struct FusionRules {
 /// On the CPU, a scan this long is cut into blocks that threads share.
 inline constexpr int64_t min_shared_scan = 1 << 18;
 
+/// Whether enough results lie side by side that vectors are better spent on them than along the reduced axis.
+bool folds_across_vectors(const Node& source, const Node& reduce);
+
 /// Whether a reduction may take its items in any order and grouping.
 bool can_regroup(const Node& reduce, const FusionRules& rules);
 

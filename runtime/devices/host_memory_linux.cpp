@@ -23,23 +23,25 @@ std::shared_ptr<char> map_pages(size_t bytes, int flags) {
 /// Buffers that all began on a huge page would meet in the same sets of every cache, item after item.
 size_t next_stagger() {
   static std::atomic<size_t> count = 0;
-  return count++ % 16 * (4096 + 4 * line_bytes);
+  return count++ % 16 * (4096 + 5 * line_bytes);
 }
 
 }  // namespace
 
 std::shared_ptr<void> allocate_host_memory(int64_t bytes) {
   const auto size = static_cast<size_t>(bytes);
-  if (size < huge_page_bytes) {
+  if (size < huge_page_bytes / 4) {
     void* memory = std::aligned_alloc(line_bytes, round_up(size, line_bytes));
     return memory ? std::shared_ptr<void>(memory, std::free) : nullptr;
   }
   const size_t stagger = next_stagger();
-  const std::shared_ptr<char> pages = map_pages(huge_page_bytes + stagger + size, 0);
+  const size_t extent =
+      size < huge_page_bytes / 2 ? stagger + size : round_up(stagger + size, huge_page_bytes);
+  const std::shared_ptr<char> pages = map_pages(huge_page_bytes + extent, 0);
   if (!pages) return nullptr;
   const auto address = reinterpret_cast<uintptr_t>(pages.get());
   char* first = pages.get() + (round_up(address, huge_page_bytes) - address);
-  madvise(first, stagger + size, MADV_HUGEPAGE);
+  madvise(first, extent, MADV_HUGEPAGE);
   return {pages, first + stagger};
 }
 
