@@ -305,26 +305,29 @@ bool plan_scan(FusedGraph& fused, const xir::Group& group) {
   return true;
 }
 
+/// Also a filter, whose second result is its count.
 bool plan_replicate(FusedGraph& fused, const xir::Group& group) {
-  const NodeId id = group.stores[0];
-  const Node& replicate = fused.graph[id];
-  const int64_t length = replicate.shape[0];
-  const Node sum{.op = xir::Op::scan, .operands = {replicate.operands[0]}, .scalar = xir::ScalarOp::add};
+  const Node& node = fused.graph[group.core];
+  const int64_t room = fused.graph[group.stores[0]].items();
+  const Node sum{.op = xir::Op::scan, .operands = {node.operands[0]}, .scalar = xir::ScalarOp::add};
   const bool is_mask = fused.graph[sum.operands[0]].range.within({0, 1});
   Lines lines(fused, group, {&sum});
   if (lines.length() < min_scan_length) return false;
-  lines.plan_scan(fmt::format("replicates into {} items, a warp to a block", length),
-                  [&](Emitter& emitter, const Position& position, Value count, Value end) {
-                    KernelWriter& out = emitter.out;
-                    emitter.branch(out.lt(out.integer(0), count), [&] {
-                      const Value item = emitter.item(replicate.operands[1], position);
-                      const auto put = [&](Value to) {
-                        emitter.store(emitter.memory_of(*fused.buffers[id]),
-                                      emitter.index_of(to, {0, length - 1}), item);
-                      };
-                      is_mask ? put(out.sub(end, count)) : out.loop(out.sub(end, count), end, put);
-                    });
-                  });
+  const auto place_item = [&](Emitter& emitter, const Position& position, Value count, Value end) {
+    KernelWriter& out = emitter.out;
+    const auto result = [&](size_t i) { return emitter.memory_of(*fused.buffers[group.stores[i]]); };
+    emitter.branch(out.lt(out.integer(0), count), [&] {
+      const Value item = emitter.item(node.operands[1], position);
+      const auto put = [&](Value to) { emitter.store(result(0), emitter.index_of(to, {0, room - 1}), item); };
+      is_mask ? put(out.sub(end, count)) : out.loop(out.sub(end, count), end, put);
+    });
+    if (node.op != xir::Op::compact) return;
+    emitter.branch(out.eq(emitter.indices.write(position[0]), out.argument(lines.length() - 1)),
+                   [&] { emitter.store(result(1), {}, end); });
+  };
+  lines.plan_scan(
+      fmt::format("{} {} items, a warp to a block", is_mask ? "filters" : "replicates", lines.length()),
+      place_item);
   return true;
 }
 
@@ -338,7 +341,8 @@ int warp_group_size(const Schedule& schedule) {
 bool plan_fold_in_warps(FusedGraph& fused, const xir::Group& group) {
   if (fused.schedule.device.warp_size == 0) return false;
   if (group.kind == xir::GroupKind::scan) return plan_scan(fused, group);
-  if (group.kind == xir::GroupKind::replicate) return plan_replicate(fused, group);
+  if (group.kind == xir::GroupKind::replicate || group.kind == xir::GroupKind::compact)
+    return plan_replicate(fused, group);
   if (group.kind != xir::GroupKind::reduction) return false;
   Folds folds;
   for (const NodeId id : group.stores) folds.push_back(&fused.graph[id]);
