@@ -1,3 +1,4 @@
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON) # tests/simulators links these objects again.
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 

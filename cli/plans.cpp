@@ -31,7 +31,7 @@ codegen::DeviceDescription device_for_target(const Options& options) {
   if (is_auto && options.engine.arch.empty()) return usual;
   codegen::DeviceDescription chosen =
       is_auto ? target.describe_for(options.engine.arch) : chosen_device(options.engine);
-  if (options.target == "kir") return chosen;
+  if (options.target == "kir" || (target.takes_any_arch() && !chosen.arch.empty())) return chosen;
   if (chosen.is_cpu != usual.is_cpu) {
     throw UsageError(
         fmt::format("--target {} cannot express the kernels of {}", options.target, chosen.name));

@@ -5,17 +5,26 @@
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
-execute_process(
-  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libnames orcjit passes nativecodegen nvptxcodegen
-  OUTPUT_VARIABLE llvm_names COMMAND_ERROR_IS_FATAL ANY)
-separate_arguments(llvm_names UNIX_COMMAND "${llvm_names}")
+function(llvm_libraries result)
+  execute_process(COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libnames ${ARGN}
+    OUTPUT_VARIABLE names COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(names UNIX_COMMAND "${names}")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+llvm_libraries(native_names orcjit passes nativecodegen)
+llvm_libraries(llvm_names orcjit passes aarch64codegen amdgpucodegen nvptxcodegen x86codegen)
 
 set(plain_data 1) # SHT_PROGBITS
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/llvm)
 foreach(name IN LISTS llvm_names)
   set(copy ${PROJECT_BINARY_DIR}/llvm/${name})
+  set(section llvm_other_constructors) # Those of the other back ends wait until one of them is used.
+  if(name IN_LIST native_names)
+    set(section llvm_constructors)
+  endif()
   add_custom_command(OUTPUT ${copy}
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --strip-debug --rename-section .init_array=llvm_constructors
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --strip-debug --rename-section .init_array=${section}
       --set-section-type .init_array=${plain_data} ${LLVM_LIBRARY_DIR}/${name} ${copy}
     DEPENDS ${LLVM_LIBRARY_DIR}/${name}
     COMMENT "Deferring the constructors of ${name}")

@@ -14,6 +14,7 @@ run_packages=(
 )
 test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locales oclgrind python3-venv)
 test_packages+=(llvm-spirv-15 mesa-opencl-icd vulkan-validationlayers)
+test_packages+=(lld-22 qemu-user)
 lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22)
 
 say() { printf '%s\n' "$*" >&2; }

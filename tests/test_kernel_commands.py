@@ -63,7 +63,7 @@ def test_every_target_emits_with_no_device_present(xetal: Xetal, device: str) ->
     targets = first_words(xetal("targets").lines)
     assert {"xir", "kir", "opencl", "llvm", "asm"} <= set(targets)
     no_drivers = {"OCL_ICD_VENDORS": xetal.folder}
-    for target in set(targets) - {"cubin", "fatbin"}:  # Those need the CUDA toolkit.
+    for target in set(targets) - {"cubin", "fatbin", "hsaco"}:  # Those need other programs.
         shown = xetal("emit", THRESHOLD, f"--target={target}", env=no_drivers)
         assert shown.lines
         assert xetal("emit", THRESHOLD, f"--target={target}", "-o", "module").lines == []

@@ -33,7 +33,11 @@ LLVMValueRef declare(LLVMModuleRef module, const ll::GpuFamily& family, const ki
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef buffer = LLVMPointerTypeInContext(context, family.buffer_space);
   std::vector types(std::ranges::count(kernel.memories, Space::buffer, &kir::Memory::space), buffer);
-  for (const Scalar type : kernel.functions[0].parameters) types.push_back(ll::type_in(context, {type}));
+  if (family.packs_scalars) {
+    types.push_back(LLVMPointerTypeInContext(context, family.table_space));
+  } else {
+    for (const Scalar type : kernel.functions[0].parameters) types.push_back(ll::type_in(context, {type}));
+  }
   types.push_back(buffer);
   for (const kir::Type type : family.more_parameters) types.push_back(ll::type_in(context, type));
   LLVMValueRef function =
@@ -42,6 +46,7 @@ LLVMValueRef declare(LLVMModuleRef module, const ll::GpuFamily& family, const ki
   LLVMSetFunctionCallConv(function, family.calling_convention);
   ll::add_attribute(function, "nounwind");
   ll::add_attribute(function, "convergent");
+  if (family.annotate_kernel) family.annotate_kernel(function, kernel);
   return function;
 }
 
@@ -77,7 +82,14 @@ class KernelLowering {
     return ll::integer(emit_.type(Scalar::i32), number);
   }
   [[nodiscard]] const LLVMValueRef* suspect() const {
-    return &parameters_[buffers_ + function_.parameters.size()];
+    return &parameters_[parameters_.size() - family_.more_parameters.size() - 1];
+  }
+
+  LLVMValueRef scalar(const Instruction& parameter) {
+    if (!family_.packs_scalars) return parameters_[buffers_ + parameter.immediate];
+    LLVMTypeRef type = emit_.type(parameter.type.scalar);
+    return LLVMBuildLoad2(
+        emit_, type, emit_.item_address(type, parameters_[buffers_], emit_.index(parameter.immediate)), "");
   }
 
   // ---- Memory ----
@@ -205,7 +217,7 @@ class KernelLowering {
     };
 
     switch (instruction.op) {
-      case Op::parameter: return parameters_[buffers_ + instruction.immediate];
+      case Op::parameter: return scalar(instruction);
       case Op::group_id:
       case Op::local_id:
       case Op::group_size:
@@ -217,8 +229,9 @@ class KernelLowering {
         return LLVMBuildLoad2(emit_, emit_.type(instruction.type.scalar), address_of(instruction), "");
       case Op::store: LLVMBuildStore(emit_, x[1], address_of(instruction)); break;
       case Op::atomic_max:
-        LLVMBuildAtomicRMW(emit_, LLVMAtomicRMWBinOpMax, address_of(instruction), x[1],
-                           LLVMAtomicOrderingMonotonic, false);
+        LLVMBuildAtomicRMWSyncScope(
+            emit_, LLVMAtomicRMWBinOpMax, address_of(instruction), x[1], LLVMAtomicOrderingMonotonic,
+            LLVMGetSyncScopeID(emit_.context(), family_.device_scope.data(), family_.device_scope.size()));
         break;
       case Op::variable: emit_.set(variables_[self] = emit_.variable(LLVMTypeOf(x[0])), x[0]); break;
       case Op::get: return emit_.get(variable());
@@ -283,15 +296,20 @@ class KernelLowering {
 
 std::string compile_for_gpu(std::span<const kir::Kernel* const> kernels, const GpuTarget& target,
                             NativeForm form) {
-  const CpuTarget processor{std::string(target.family.triple), target.model, target.features};
-  const ll::Machine machine = ll::make_machine(processor);
+  const ll::GpuFamily& family = target.family;
+  const CpuTarget processor{family.triple, target.model, target.features};
+  const ll::Machine machine = family.data_layout ? (ll::start(), nullptr) : ll::make_machine(processor);
   ll::Module module(processor, machine.get());
+  if (!machine) LLVMSetDataLayout(module.get(), family.data_layout);
+  if (family.annotate_module) family.annotate_module(module.get());
   Tables tables;
   for (size_t i = 0; i < kernels.size(); ++i) {
     if (kernels[i]->functions.size() > 1) internal_error("a kernel that makes calls runs only on the CPU");
-    LLVMValueRef entry = declare(module.get(), target.family, *kernels[i], c_like::kernel_name(i));
-    KernelLowering(entry, target.family, processor, *kernels[i], tables).lower();
+    LLVMValueRef entry = declare(module.get(), family, *kernels[i], c_like::kernel_name(i));
+    KernelLowering(entry, family, processor, *kernels[i], tables).lower();
   }
+  // The full pipeline makes intrinsics that are newer than another maker's LLVM.
+  if (!machine) return module.compile("function(sroa,early-cse,simplifycfg,dce)", NativeForm::llvm_ir);
   return module.compile("default<O2>", form);
 }
 

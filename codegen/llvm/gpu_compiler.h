@@ -7,7 +7,7 @@ namespace xetal::codegen {
 
 /// A GPU to compile for, in LLVM's words.
 struct GpuTarget {
-  const ll::GpuFamily& family;
+  ll::GpuFamily family;
   std::string model;
   std::string features;
 };

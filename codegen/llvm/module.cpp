@@ -4,7 +4,6 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include <array>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -14,19 +13,24 @@
 namespace xetal::codegen::ll {
 namespace {
 
-/// One of LLVM's back ends that cmake/LazyLlvm.cmake links.
-struct BackEnd {
-  std::string_view architecture;  ///< How its triples start.
-  std::array<void (*)(), 4> initialisers;
-};
+std::string architecture_of(const CpuTarget& cpu) { return cpu.triple.substr(0, cpu.triple.find('-')); }
 
-#define XETAL_INITIALISERS(name)                                                                   \
-  {LLVMInitialize##name##TargetInfo, LLVMInitialize##name##Target, LLVMInitialize##name##TargetMC, \
-   LLVMInitialize##name##AsmPrinter}
-constexpr BackEnd back_ends[] = {
-    {"nvptx64", XETAL_INITIALISERS(NVPTX)},
-};
-#undef XETAL_INITIALISERS
+/// All that cmake/LazyLlvm.cmake links. Starting the native one again does no harm.
+void start_other_back_ends() {
+  static bool are_started = false;
+  if (std::exchange(are_started, true)) return;
+  run_other_back_ends_constructors();
+#define XETAL_START(name)             \
+  LLVMInitialize##name##TargetInfo(); \
+  LLVMInitialize##name##Target();     \
+  LLVMInitialize##name##TargetMC();   \
+  LLVMInitialize##name##AsmPrinter();
+  XETAL_START(AArch64)
+  XETAL_START(AMDGPU)
+  XETAL_START(NVPTX)
+  XETAL_START(X86)
+#undef XETAL_START
+}
 
 void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void* errors) {
   if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
@@ -39,12 +43,8 @@ Machine make_machine(const CpuTarget& cpu) {
   start();
   // LLVM's registry of targets has no lock of its own.
   static std::mutex mutex;
-  static std::array<bool, std::size(back_ends)> is_started;
   const std::lock_guard lock(mutex);
-  for (size_t i = 0; i < is_started.size(); ++i) {
-    if (!cpu.triple.starts_with(back_ends[i].architecture) || std::exchange(is_started[i], true)) continue;
-    for (const auto initialise : back_ends[i].initialisers) initialise();
-  }
+  if (architecture_of(cpu) != architecture_of(host_cpu())) start_other_back_ends();
   LLVMTargetRef target = nullptr;
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(cpu.triple.c_str(), &target, &message)) {
@@ -60,6 +60,7 @@ Module::Module(const CpuTarget& target, LLVMTargetMachineRef machine)
       module_(LLVMModuleCreateWithNameInContext("xetal", context_.get())) {
   LLVMContextSetDiagnosticHandler(context_.get(), note_diagnostic, &errors_);
   LLVMSetTarget(module_, target.triple.c_str());
+  if (!machine) return;
   const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine));
   LLVMSetModuleDataLayout(module_, layout.get());
 }

@@ -16,9 +16,13 @@ using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
 /// Starts LLVM, and its back end for the processor.
 Machine make_machine(const CpuTarget& target);
 
+/// Those of the back ends other than the native one, which most runs never need.
+void run_other_back_ends_constructors();
+
 /// A module in a context of its own, so that nothing piles up from one compilation to the next.
 class Module {
  public:
+  /// Without a machine it can be written only as LLVM IR.
   Module(const CpuTarget& target, LLVMTargetMachineRef machine);
   Module(const Module&) = delete;
 

@@ -6,13 +6,14 @@
 
 namespace xetal::codegen {
 
-DeviceDescription describe_host(int threads) {
+DeviceDescription describe_host(int threads) { return describe_cpu(host_cpu(), threads); }
+
+DeviceDescription describe_cpu(const CpuTarget& cpu, int threads) {
   // Arguments are passed in memory, so these limits only keep a kernel's streams and code in bounds.
   constexpr int max_buffers = 64;
   constexpr int max_parameter_bytes = 4096;
   // A server reports the caches of all its chiplets together, of which a core can use one.
   constexpr int64_t max_cache_bytes = 32 << 20;
-  const CpuTarget& cpu = host_cpu();
   return {.name = "cpu",
           .model = cpu.model + " (" + cpu.triple.substr(0, cpu.triple.find('-')) + ")",
           .is_cpu = true,

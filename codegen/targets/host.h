@@ -6,8 +6,12 @@
 
 namespace xetal::codegen {
 
+struct CpuTarget;
+
 /// This machine's CPU. No threads means all that the process may use.
 DeviceDescription describe_host(int threads = 0);
+/// This machine, had it that CPU.
+DeviceDescription describe_cpu(const CpuTarget& cpu, int threads);
 
 // From the operating system.
 int usable_cores();

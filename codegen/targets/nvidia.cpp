@@ -137,10 +137,9 @@ DeviceDescription describe(std::string arch) {
   return device;
 }
 
-std::string write_ptx(Kernels kernels, const Arch& arch) {
-  return compile_for_gpu(kernels,
-                         {ll::nvptx(), std::string(arch.name), fmt::format("+ptx{}", arch.ptx_version)},
-                         NativeForm::assembly);
+std::string write_ptx(Kernels kernels, const Arch& arch, NativeForm form) {
+  return compile_for_gpu(
+      kernels, {ll::nvptx(), std::string(arch.name), fmt::format("+ptx{}", arch.ptx_version)}, form);
 }
 
 std::string write_cubin(Kernels kernels, const Arch& arch) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/llvm/native_compiler.h"
 #include "codegen/targets/description.h"
 #include "ir/kir/kir.h"
 
@@ -44,7 +45,7 @@ std::string release_name(int release);
 /// What every card from sm_75 on can do.
 DeviceDescription describe(std::string arch);
 
-std::string write_ptx(Kernels kernels, const Arch& arch);
+std::string write_ptx(Kernels kernels, const Arch& arch, NativeForm form = NativeForm::assembly);
 /// These two run the CUDA toolkit's programs, and raise `no-tool` without it.
 std::string write_cubin(Kernels kernels, const Arch& arch);
 /// Machine code for each architecture, and last the portable PTX of the newest.

@@ -1,13 +1,12 @@
 #include "codegen/targets/target.h"
 
-#include <algorithm>
-
 #include "codegen/c_like/printer.h"
 #include "codegen/llvm/native_compiler.h"
 #include "codegen/spirv/tools.h"
 #include "codegen/targets/host.h"
 #include "codegen/targets/known_devices.h"
 #include "codegen/targets/nvidia.h"
+#include "codegen/targets/workshop.h"
 #include "ir/kir/text.h"
 #include "lang/diagnostics/diagnostic.h"
 
@@ -59,39 +58,41 @@ std::string emit_spirv(Kernels kernels, const DeviceDescription& /*device*/) {
 }
 
 template <NativeForm form>
-std::string emit_native(Kernels kernels, const DeviceDescription& /*device*/) {
-  return NativeCompiler(host_cpu()).compile(kernels, "kernel", form);
+std::string emit_through_llvm(Kernels kernels, const DeviceDescription& device) {
+  if (device.arch.empty()) return NativeCompiler(host_cpu()).compile(kernels, "kernel", form);
+  return family_of(device.arch)->write(kernels, device.arch, form);
 }
 
-std::vector<ArchFamily::Row> list_nvidia_archs() {
-  std::vector<ArchFamily::Row> rows;
-  for (const nvidia::Arch& arch : nvidia::archs()) rows.push_back({arch.name, nvidia::summarise(arch)});
-  return rows;
+template <const ArchFamily& family, NativeForm form>
+std::string emit_for(Kernels kernels, const DeviceDescription& device) {
+  return family.write(kernels, device.arch, form);
 }
 
-DeviceDescription describe_nvidia_archs(std::string_view names) {
-  nvidia::find_archs(names);
-  return nvidia::describe(std::string(names));
+template <const ArchFamily& family>
+DeviceDescription first_of() {
+  return family.describe(family.list().front().name);
 }
-
-constexpr ArchFamily nvidia_archs = {"NVIDIA; assembled by ptxas, and run on a simulator but not on a card",
-                                     "sm_", list_nvidia_archs, describe_nvidia_archs};
-
-constexpr const ArchFamily* families[] = {&nvidia_archs};
-
-DeviceDescription any_nvidia_card() { return nvidia::describe(std::string(nvidia::archs().front().name)); }
 
 std::string emit_cuda(Kernels kernels, const DeviceDescription& /*device*/) {
   return c_like::print_module(kernels, c_like::cuda_cpp);
 }
 
-template <auto write>
-std::string emit_for_nvidia(Kernels kernels, const DeviceDescription& device) {
-  return write(kernels, nvidia::find_arch(device.arch));
+std::string emit_cubin(Kernels kernels, const DeviceDescription& device) {
+  return nvidia::write_cubin(kernels, nvidia::find_arch(device.arch));
 }
 
 std::string emit_fatbin(Kernels kernels, const DeviceDescription& device) {
   return nvidia::write_fatbin(kernels, nvidia::find_archs(device.arch));
+}
+
+std::string emit_hsaco(Kernels kernels, const DeviceDescription& device) {
+  const Workshop workshop;
+  const std::string object =
+      workshop.write("kernels.o", amd_archs.write(kernels, device.arch, NativeForm::object));
+  workshop.run(
+      {{"ld.lld-22", "ld.lld"}, "on Debian, `apt-get install lld-22`; `--target amdgcn` needs no linker"},
+      {"-shared", "--no-undefined", "-o", workshop.path("kernels.hsaco"), object});
+  return Workshop::read(workshop.path("kernels.hsaco"));
 }
 
 constexpr Target table[] = {
@@ -101,33 +102,30 @@ constexpr Target table[] = {
      nullptr, spirv::disassemble},
     {"spirv-opencl", "SPIR-V 1.0, as OpenCL kernels", portable_opencl, emit_spirv<spirv::Flavour::opencl>,
      nullptr, spirv::disassemble},
-    {"llvm", "LLVM IR for this CPU", this_cpu, emit_native<NativeForm::llvm_ir>},
-    {"asm", "assembly for this CPU", this_cpu, emit_native<NativeForm::assembly>},
-    {"cuda", "CUDA C++", any_nvidia_card, emit_cuda, &nvidia_archs},
-    {"ptx", "NVIDIA's PTX, through LLVM", any_nvidia_card, emit_for_nvidia<nvidia::write_ptx>, &nvidia_archs},
-    {"cubin", "machine code for one NVIDIA architecture, by the toolkit's ptxas", any_nvidia_card,
-     emit_for_nvidia<nvidia::write_cubin>, &nvidia_archs},
-    {"fatbin", "machine code for a list of NVIDIA architectures, and last portable PTX", any_nvidia_card,
-     emit_fatbin, &nvidia_archs},
+    {"llvm", "LLVM IR for this CPU, or for any --arch", this_cpu, emit_through_llvm<NativeForm::llvm_ir>},
+    {"asm", "assembly for this CPU, or for any --arch", this_cpu, emit_through_llvm<NativeForm::assembly>},
+    {"cuda", "CUDA C++", first_of<nvidia_archs>, emit_cuda, &nvidia_archs},
+    {"ptx", "NVIDIA's PTX, through LLVM", first_of<nvidia_archs>,
+     emit_for<nvidia_archs, NativeForm::assembly>, &nvidia_archs},
+    {"cubin", "machine code for one NVIDIA architecture, by the toolkit's ptxas", first_of<nvidia_archs>,
+     emit_cubin, &nvidia_archs},
+    {"fatbin", "machine code for a list of NVIDIA architectures, and last portable PTX",
+     first_of<nvidia_archs>, emit_fatbin, &nvidia_archs},
+    {"amdgcn", "assembly for an AMD GPU", first_of<amd_archs>, emit_for<amd_archs, NativeForm::assembly>,
+     &amd_archs},
+    {"hsaco", "a code object for an AMD GPU, linked by lld", first_of<amd_archs>, emit_hsaco, &amd_archs},
+    {"air", "LLVM IR for Apple's GPUs; unchecked by Apple's tools", first_of<apple_archs>,
+     emit_for<apple_archs, NativeForm::llvm_ir>, &apple_archs},
 };
 
 }  // namespace
 
-std::span<const ArchFamily* const> arch_families() { return families; }
-
-std::optional<DeviceDescription> describe_arch(std::string_view name) {
-  if (const DeviceDescription* known = find_known_device(name)) return *known;
-  for (const ArchFamily* family : families) {
-    if (name.starts_with(family->prefix)) return family->describe(name);
-  }
-  return std::nullopt;
-}
-
 DeviceDescription Target::describe_for(std::string_view arch) const {
   const DeviceDescription* known = find_known_device(arch);
-  if (archs) return archs->describe(known && !known->arch.empty() ? known->arch : arch);
+  const std::string_view own = known && !known->arch.empty() ? known->arch : arch;
+  if (const ArchFamily* family = takes_any_arch() ? family_of(own) : archs) return family->describe(own);
   if (std::optional<DeviceDescription> device = describe_arch(arch)) return *device;
-  fail("unknown-arch", "there is no architecture `" + std::string(arch) + "`; `xetal targets` lists them");
+  refuse_arch(arch, "");
 }
 
 std::span<const Target> targets() { return table; }

@@ -1,34 +1,13 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "codegen/targets/description.h"
+#include "codegen/targets/architectures.h"
 #include "ir/kir/kir.h"
 
 namespace xetal::codegen {
-
-/// One maker's processors, as `--arch` names them.
-struct ArchFamily {
-  struct Row {
-    std::string_view name;
-    std::string summary;
-  };
-
-  std::string_view heading;  ///< Says how far they have been verified.
-  std::string_view prefix;   ///< Of its names, so that it can also answer for those that it lacks.
-  std::vector<Row> (*list)();
-  /// Raises `unknown-arch`.
-  DeviceDescription (*describe)(std::string_view name);
-};
-
-std::span<const ArchFamily* const> arch_families();
-
-/// A known device, or an architecture of any family.
-std::optional<DeviceDescription> describe_arch(std::string_view name);
 
 /// A language that kernels can be written out in.
 struct Target {
@@ -42,6 +21,8 @@ struct Target {
   /// For a binary module: the text that stands for it on standard output.
   std::string (*show)(std::string_view module) = nullptr;
 
+  /// Whether the kernels of an architecture of any family can be written in it.
+  [[nodiscard]] bool takes_any_arch() const { return name == "llvm" || name == "asm"; }
   /// The device to plan for when `--arch` has this name. Raises `unknown-arch`.
   [[nodiscard]] DeviceDescription describe_for(std::string_view arch) const;
 };

@@ -71,9 +71,8 @@ BufferPtr Accelerator::allocate(int64_t bytes) {
 
 BufferPtr Accelerator::upload(const void* data, int64_t bytes, std::shared_ptr<const void> owner) {
   if (bytes == 0) return allocate(0);
-  if (description().is_cpu) {
-    return std::make_shared<Buffer>(Buffer{DeviceMemory(std::move(owner), const_cast<void*>(data)), bytes});
-  }
+  if (DeviceMemory adopted = state_->device->adopt(data, owner))
+    return std::make_shared<Buffer>(Buffer{std::move(adopted), bytes});
   BufferPtr buffer = allocate(bytes);
   state_->device->write(buffer->memory.get(), data, bytes, std::move(owner));
   state_->counters.bytes_uploaded += bytes;

@@ -47,6 +47,8 @@ class Device {
 
   /// Null if there is no room.
   virtual DeviceMemory allocate(int64_t bytes) = 0;
+  /// The host's own bytes as read-only memory, which `owner` keeps alive; or null if they must be copied.
+  virtual DeviceMemory adopt(const void* /*data*/, std::shared_ptr<const void> /*owner*/) { return nullptr; }
   /// `owner`, unless it is null, keeps the bytes alive, so that the copy may be queued.
   virtual void write(void* memory, const void* from, int64_t bytes, std::shared_ptr<const void> owner) = 0;
   /// Waits for queued work.

@@ -6,6 +6,7 @@
 #include <array>
 #include <iterator>
 
+#include "codegen/targets/architectures.h"
 #include "codegen/targets/host.h"
 #include "codegen/targets/known_devices.h"
 #include "lang/diagnostics/diagnostic.h"
@@ -102,6 +103,11 @@ DeviceDescription describe_device(std::string_view name, int threads) {
 
 std::unique_ptr<Device> open_device(std::string_view name, int threads, std::string_view arch,
                                     const codegen::Overrides& overrides) {
+  if (name == cpu_name && !codegen::find_known_device(arch)) {
+    if (!codegen::host_runs(codegen::cpu_level(arch)))
+      no_device(fmt::format("this CPU cannot run {}; `xetal emit` writes code for any", arch));
+    return std::make_unique<CpuDevice>(threads, arch);
+  }
   DeviceDescription description = describe_device(name, threads);
   if (name.starts_with("cuda") && arch.starts_with("sm_")) {
     description.arch = arch;
@@ -109,7 +115,6 @@ std::unique_ptr<Device> open_device(std::string_view name, int threads, std::str
     description = codegen::held_to(std::move(description), arch);
   }
   description.uses_nvrtc = overrides.cuda_compiler == codegen::CudaCompiler::nvrtc;
-  if (description.is_cpu) return std::make_unique<CpuDevice>(threads);
   const Choice chosen = choose(name);
   return chosen.family.open(chosen.position, std::move(description));
 }

@@ -48,7 +48,8 @@ std::string assembly_for(const char* model, const char* features) {
 
 TEST(Targets, EachWritesAnyNumberOfKernelsAsOneModule) {
   for (const Target& target : targets()) {
-    if (target.name == "cubin" || target.name == "fatbin") continue;  // Those need the CUDA toolkit.
+    if (target.name == "cubin" || target.name == "fatbin" || target.name == "hsaco")
+      continue;  // Those need other programs.
     EXPECT_LT(emit(target.name, 0).size(), emit(target.name, 1).size()) << target.name;
     EXPECT_LT(emit(target.name, 1).size(), emit(target.name, 2).size()) << target.name;
     EXPECT_GT(target.describe().max_buffers, 0) << target.name;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "codegen/targets/host.h"
+#include "codegen/targets/architectures.h"
 #include "runtime/devices/host_memory.h"
 
 namespace xetal::runtime {
@@ -37,18 +37,22 @@ class CpuDevice::Object final : public Program {
   std::unique_ptr<codegen::LoadedObject> loaded_;
 };
 
-CpuDevice::CpuDevice(int threads)
-    : description_(codegen::describe_host(threads)),
-      compiler_(codegen::host_cpu()),
+CpuDevice::CpuDevice(int threads, std::string_view arch)
+    : description_(codegen::describe_level(arch, threads)),
+      compiler_(codegen::cpu_level(arch)),
       threads_(description_.threads),
       words_(codegen::first_buffer_word) {}
 
 std::string CpuDevice::identity() const {
-  const codegen::CpuTarget& cpu = codegen::host_cpu();
+  const codegen::CpuTarget& cpu = codegen::cpu_level(description_.arch);
   return "cpu\n" + cpu.triple + "\n" + cpu.model + "\n" + cpu.features;
 }
 
 DeviceMemory CpuDevice::allocate(int64_t bytes) { return allocate_host_memory(bytes); }
+
+DeviceMemory CpuDevice::adopt(const void* data, std::shared_ptr<const void> owner) {
+  return {std::move(owner), const_cast<void*>(data)};
+}
 
 void CpuDevice::write(void* memory, const void* from, int64_t bytes, std::shared_ptr<const void> /*owner*/) {
   std::memcpy(memory, from, static_cast<size_t>(bytes));

@@ -11,14 +11,15 @@
 namespace xetal::runtime {
 
 /// Calls a kernel once for each group, on host memory. A launch has ended when it returns.
-class CpuDevice final : public Device {
+class CpuDevice : public Device {
  public:
-  /// No threads means all that the process may use.
-  explicit CpuDevice(int threads);
+  /// No threads means all that the process may use. An `arch` holds the code to that level of CPU.
+  explicit CpuDevice(int threads, std::string_view arch = {});
 
   [[nodiscard]] const codegen::DeviceDescription& description() const override { return description_; }
   [[nodiscard]] std::string identity() const override;
   DeviceMemory allocate(int64_t bytes) override;
+  DeviceMemory adopt(const void* data, std::shared_ptr<const void> owner) override;
   void write(void* memory, const void* from, int64_t bytes, std::shared_ptr<const void> owner) override;
   void read(void* memory, void* to, int64_t bytes) override;
   std::unique_ptr<Program> compile(std::string_view name,
