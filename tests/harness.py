@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,3 +83,13 @@ class Xetal:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         return path
+
+    def peak_bytes(self, source: str, *words: object) -> int:
+        """The most memory that a program holds at once, when its kernels are already in the cache."""
+        assert self.eval(source, *words).status == 0
+        # A child starts with its parent's peak, so the parent must be small.
+        report = "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        script = f"import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); {report}"
+        command = [sys.executable, "-S", "-c", script, str(PROGRAM), "eval", "-e", source, *map(str, words)]
+        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, check=True)
+        return 1024 * int(done.stdout.split()[-1])

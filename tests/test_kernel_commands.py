@@ -109,3 +109,17 @@ def test_the_cache_fills_and_clears(xetal: Xetal, device: str) -> None:
 def test_repeats_reuse_the_saved_results_buffer(xetal: Xetal, device: str) -> None:
     got = xetal.eval("0.5 * f_loat r_ange 1000000", f"--device={device}", "--save=out.npy", "--repeat=3")
     assert (got.status, got.stats["launches"], got.stats["allocations"]) == (0, 1, 0)
+
+
+@pytest.mark.parametrize("device", ["opencl"])
+@pytest.mark.parametrize("example", ACCEL_EXAMPLES, ids=lambda path: path.stem)
+def test_oclgrind_finds_no_race_or_stray_access(xetal: Xetal, device: str, example) -> None:
+    log = xetal.write("oclgrind.log", "not run")
+    env = {
+        "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+        "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable",
+        "OCLGRIND_DATA_RACES": 1,
+        "OCLGRIND_LOG": log,
+    }
+    assert xetal("run", example, f"--device={device}", env=env).lines == xetal("run", example, "--device=eval").lines
+    assert log.read_text() == ""

@@ -48,6 +48,7 @@ struct NativeFunction {
   uint32_t number;
   std::vector<kir::Value> captures;
   kir::Value depth;
+  const xir::Graph* checked_arm = nullptr;  ///< A region whose calls are known not to go too deep.
 };
 
 /// One run of a graph: the kernel's own, or a region's.

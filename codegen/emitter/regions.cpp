@@ -37,10 +37,8 @@ bool is_harmless(const Graph& arm, bool allows_alarms) {
   return std::ranges::all_of(arm.nodes, [&](const Node& node) {
     if (node.op == Op::branch)
       return is_harmless(*node.regions[0], allows_alarms) && is_harmless(*node.regions[1], allows_alarms);
-    const bool only_overflows =
-        node.op == Op::map && node.item == xir::Item::integer && node.scalar <= xir::ScalarOp::mul;
     return node.rank() == 0 && (node.op <= Op::select || node.op == Op::part) &&
-           (!node.can_fail || (only_overflows && allows_alarms));
+           (!node.can_fail || (xir::can_only_overflow(node) && allows_alarms));
   });
 }
 
@@ -219,7 +217,16 @@ class Runner {
     const Sources inputs[] = {captures(node, 0), captures(node, 1)};
     if (!out_.constant_bits(condition) && is_better_flat(node)) return run_both_arms(node, condition, inputs);
     const Variables results(out_, zeros(*node.regions[0], node.regions[0]->results));
-    const auto arm = [&](size_t which) { results.set(results_of(*node.regions[which], inputs[which])); };
+    const auto arm = [&](size_t which) {
+      const Graph& region = *node.regions[which];
+      int64_t deepest = 0;
+      for (const Node& inner : region.nodes) deepest = std::max(deepest, inner.op == Op::recurse ? inner.number : 0);
+      if (deepest == 0) return results.set(results_of(region, inputs[which]));
+      // One test serves all the calls of an arm.
+      NativeFunction function = *frame_.function;
+      function.checked_arm = &region;
+      unless_stopped(out_.add(function.depth, out_.integer(deepest)), [&] { results.set(results_of(region, inputs[which], &function)); });
+    };
     emitter_.branch(condition, [&] { arm(0); }, [&] { arm(1); });
     return results.get();
   }
@@ -318,16 +325,18 @@ class Runner {
       emitter_.in_function([&] { results = results_of(body, inputs, &function); });
       return results;
     });
-    return call_unless_failed(number, arguments, zeros(body, body.results));
+    return call_unless_stopped(number, arguments, zeros(body, body.results));
   }
 
   /// After a failure no call goes deeper, so the stack unwinds at once.
-  Values call_unless_failed(uint32_t function, const Values& arguments, const Values& otherwise) {
+  void unless_stopped(Value depth, const kir::Builder::Body& calls) {
+    emitter_.branch(out_.bit_or(out_.lt(out_.integer(max_native_depth), depth), out_.failed()),
+                    [&] { out_.fail_if(out_.boolean(true)); }, calls);
+  }
+
+  Values call_unless_stopped(uint32_t function, const Values& arguments, const Values& otherwise) {
     const Variables results(out_, otherwise);
-    const Value is_too_deep = out_.lt(out_.integer(max_native_depth), arguments.back());
-    emitter_.branch(
-        out_.bit_or(is_too_deep, out_.failed()), [&] { out_.fail_if(out_.boolean(true)); },
-        [&] { results.set(out_.call(function, arguments)); });
+    unless_stopped(arguments.back(), [&] { results.set(out_.call(function, arguments)); });
     return results.get();
   }
 
@@ -336,8 +345,9 @@ class Runner {
     Values arguments = pack(frame_, node.operands);
     arguments.insert(arguments.end(), function.captures.begin(), function.captures.end());
     arguments.push_back(out_.add(function.depth, out_.integer(node.number)));
+    if (function.checked_arm == &frame_.graph) return out_.call(function.number, arguments);
     const auto id = static_cast<NodeId>(&node - frame_.graph.nodes.data());
-    return call_unless_failed(function.number, arguments, zeros(frame_.graph, frame_.graph.parts(id)));
+    return call_unless_stopped(function.number, arguments, zeros(frame_.graph, frame_.graph.parts(id)));
   }
 
   Emitter& emitter_;

@@ -199,6 +199,8 @@ class FunctionLowering {
 
   void fail_if(Activation& at, kir::Value condition) {
     const Instruction& source = at.function[condition];
+    // A recursion would have to publish before its next call anyway.
+    if (number_ > 0 && source.op != Op::any) return suspect_.publish_if(at[condition]);
     suspect_.raise_if(at[source.op == Op::any ? source.operands[0] : condition]);
   }
 

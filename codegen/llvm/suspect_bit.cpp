@@ -45,9 +45,12 @@ void SuspectBit::settle() {
 void SuspectBit::publish() {
   settle();
   LLVMValueRef in_lanes = emit_.is_nonzero(emit_.mask_bits(mask_truths(emit_, emit_.get(raised_lanes_))));
-  emit_.rarely(LLVMBuildOr(emit_, emit_.is_nonzero(emit_.get(raised_)), in_lanes, ""),
-               [&] { atomic(LLVMBuildStore(emit_, emit_.index(1), address_)); });
+  publish_if(LLVMBuildOr(emit_, emit_.is_nonzero(emit_.get(raised_)), in_lanes, ""));
   clear();
+}
+
+void SuspectBit::publish_if(LLVMValueRef condition) {
+  emit_.rarely(condition, [&] { atomic(LLVMBuildStore(emit_, emit_.index(1), address_)); });
 }
 
 LLVMValueRef SuspectBit::poll() {

@@ -18,6 +18,8 @@ class SuspectBit {
   void settle();
   /// Lets other functions and threads see what this one has raised.
   void publish();
+  /// Raises and publishes at once, for the price of a jump.
+  void publish_if(LLVMValueRef condition);
   LLVMValueRef poll();
 
  private:

@@ -1,4 +1,5 @@
 #include "ir/lower/control.h"
+#include "ir/passes/ranges.h"
 
 namespace xetal::lower {
 namespace {
@@ -42,6 +43,7 @@ class Merger {
       if (arm == 0) branch.count = static_cast<uint32_t>(region.captures.size());
       branch.regions.push_back(stager_.kernel_region(std::move(region.graph)));
     }
+    xir::use_condition(stager_.graph().graph(), branch);
     const std::vector<NodeId> parts = stager_.graph().add_with_parts(std::move(branch));
     for (std::optional<Staged>* field : {&merged.value, &merged.next, &merged.again}) {
       if (!*field) continue;
@@ -86,13 +88,13 @@ Outcome stage_branch(Stager& stager, NodeId condition, const std::function<Outco
   Scope yes_scope(&stager.scope());
   const std::optional<Outcome> if_yes = stage_arm(stager, yes_scope, yes);
   if (!if_yes) {
-    graph.check(condition);
+    graph.require_none(condition);
     return no();
   }
   Scope no_scope(&stager.scope());
   const std::optional<Outcome> if_no = stage_arm(stager, no_scope, no);
   if (!if_no) {
-    graph.check(graph.map(ScalarOp::logical_not, {condition}));
+    graph.require_none(graph.map(ScalarOp::logical_not, {condition}));
     return yes();
   }
   Merger merger(stager, yes_scope, no_scope);

@@ -7,6 +7,7 @@
 #include "ir/lower/builtins.h"
 #include "ir/lower/control.h"
 #include "lang/diagnostics/diagnostic.h"
+#include "lang/machine/constants.h"
 #include "lang/machine/function.h"
 #include "lang/machine/reference.h"
 #include "lang/values/cells.h"
@@ -37,13 +38,6 @@ Value value_of_literal(const core::Literal& literal) {
   if (const auto* number = std::get_if<double>(&literal)) return Value::real(*number).as_literal();
   if (const auto* text = std::get_if<std::u32string>(&literal)) return make_text(*text);
   return {};
-}
-
-/// Whether the expression is a full application of a built-in that never returns.
-bool only_raises(const core::Expr& expr) {
-  const core::Expr& head = *expr.children[0];
-  return head.form == Form::builtin &&
-         head.builtin == (expr.form == Form::apply ? Builtin::panic : Builtin::signal);
 }
 
 /// The arguments, if the call is too small to be array work.
@@ -155,7 +149,7 @@ Staged Stager::subscripted(const core::Expr& expr, const Environment& environmen
 
 Outcome Stager::application(const core::Expr& expr, const Environment& environment, Recursion* tail) {
   // The message is left to the replay, so it may be built in ways that no kernel could.
-  if (only_raises(expr)) throw Raises{};
+  if (machine::only_raises(expr)) throw Raises{};
   Staged function = value_of(*expr.children[0], environment);
   std::vector<Staged> arguments;
   for (size_t i = 1; i < expr.children.size(); ++i)

@@ -97,7 +97,42 @@ std::optional<Interval> counter_range(const Graph& body, size_t variable, NodeId
                   entry.high + (drift->high > 0 ? counter_reach : 0)};
 }
 
+/// The values of x for which `x op bound` has that truth.
+Interval values_where(ScalarOp op, int64_t bound, bool truth) {
+  const Interval all;
+  if (bound == all.low || bound == all.high) return all;
+  switch (op) {
+    case ScalarOp::lt: return truth ? Interval{all.low, bound - 1} : Interval{bound, all.high};
+    case ScalarOp::le: return truth ? Interval{all.low, bound} : Interval{bound + 1, all.high};
+    case ScalarOp::gt: return values_where(ScalarOp::le, bound, !truth);
+    case ScalarOp::ge: return values_where(ScalarOp::lt, bound, !truth);
+    default: return all;
+  }
+}
+
 }  // namespace
+
+/// The narrower ranges are not kept, since a device may run an arm that is not taken.
+void use_condition(const Graph& graph, Node& branch) {
+  const Node& test = graph[branch.operands[0]];
+  if (test.op != Op::map || test.operands.size() != 2) return;
+  const Node& bound = graph[test.operands[1]];
+  if (bound.op != Op::constant || bound.item != Item::integer) return;
+  for (const size_t arm : {0, 1}) {
+    Graph region = *branch.regions[arm];
+    const auto captures = std::span(branch.operands).subspan(captures_of(branch, arm).first_operand, region.inputs.size());
+    const auto tested = std::ranges::find(captures, test.operands[0]);
+    if (tested == captures.end()) continue;
+    Graph knowing = region;
+    if (!narrow(knowing.nodes[region.inputs[tested - captures.begin()]], values_where(test.scalar, bound.number, arm == 0), true))
+      continue;
+    derive_facts(knowing);
+    for (NodeId id = 0; id < region.size(); ++id) {
+      if (can_only_overflow(region[id])) region.nodes[id].can_fail = knowing[id].can_fail;
+    }
+    branch.regions[arm] = std::make_shared<Graph>(std::move(region));
+  }
+}
 
 void bound_state(const Graph& graph, Node& loop) {
   Graph body = *loop.regions[0];

@@ -8,4 +8,7 @@ namespace xetal::xir {
 /// checks in its body that those bounds rule out.
 void bound_state(const Graph& graph, Node& loop);
 
+/// Drops the checks for overflow that the condition of a `branch` node rules out in its arms.
+void use_condition(const Graph& graph, Node& branch);
+
 }  // namespace xetal::xir

@@ -176,6 +176,25 @@ NodeId Builder::select(NodeId condition, NodeId yes, NodeId no) {
   return add(std::move(node));
 }
 
+/// A check that some item holds, or that not all do, is a check of each item, which needs no reduction.
+void Builder::require_none(NodeId fails) {
+  bool is_negated = false;
+  for (NodeId id = fails; graph_[id].item == Item::boolean; id = graph_[id].operands[0]) {
+    const Node& node = graph_[id];
+    const bool is_any = node.op == Op::reduce && node.regions.empty() &&
+                        node.scalar == (is_negated ? ScalarOp::logical_and : ScalarOp::logical_or);
+    const bool is_ravel = node.op == Op::reshape && node.items() == graph_[node.operands[0]].items();
+    if (node.op == Op::map && node.scalar == ScalarOp::logical_not) {
+      is_negated = !is_negated;
+    } else if (is_any || is_ravel) {
+      fails = is_negated ? map(ScalarOp::logical_not, {node.operands[0]}) : node.operands[0];
+    } else {
+      break;
+    }
+  }
+  check(fails);
+}
+
 NodeId Builder::check(NodeId fails) {
   return add({.op = Op::check, .item = Item::boolean, .shape = graph_[fails].shape, .operands = {fails}});
 }

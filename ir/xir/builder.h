@@ -49,6 +49,8 @@ class Builder {
   NodeId cast(NodeId array, Item to);
   NodeId select(NodeId condition, NodeId yes, NodeId no);
   NodeId check(NodeId fails);
+  /// As `check`, where nothing reads the result.
+  void require_none(NodeId fails);
   NodeId position(NodeId from_one, int64_t extent);
 
   NodeId view(NodeId array, Shape shape, std::vector<AxisMap> axes);

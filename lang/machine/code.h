@@ -69,7 +69,7 @@ enum class Op : uint8_t {
 
   // A jump skips c instructions.
   jump,
-  jump_unless,     ///< Jumps unless the condition b holds.
+  jump_unless,     ///< Jumps unless the condition b holds. Its source is the whole guard.
   jump_if_strict,  ///< Jumps unless the function b is lazy in its next parameter but `position`. Both ways
                    ///< set a.
   result,          ///< Returns b.

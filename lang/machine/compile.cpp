@@ -225,7 +225,7 @@ class Compiler {
     if (expr.form == Form::no_match) {
       emit(expr, Op::no_match, 0);
     } else if (expr.form == Form::conditional) {
-      emit(*expr.children[0], Op::jump_unless, 0, operand(*expr.children[0]));
+      emit(expr, Op::jump_unless, 0, operand(*expr.children[0]));
       --next_register_;
       emit_ways([&] { tail(*expr.children[1]); }, [&] { tail(*expr.children[2]); });
     } else if (expr.form == Form::apply || expr.form == Form::apply2) {

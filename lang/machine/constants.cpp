@@ -50,4 +50,11 @@ std::optional<Value> constant_value(const Expr& expr) {
   return Value::make<BuiltinFunction>(function.builtin, has_axes ? expr.axes : Axes{}, function.result_hint);
 }
 
+bool only_raises(const Expr& expr) {
+  if (expr.form != Form::apply && expr.form != Form::apply2) return false;
+  const Expr& head = *expr.children[0];
+  return head.form == Form::builtin &&
+         head.builtin == (expr.form == Form::apply ? Builtin::panic : Builtin::signal);
+}
+
 }  // namespace xetal::machine

@@ -10,4 +10,7 @@ namespace xetal::machine {
 /// The value of an expression that can be built once and for all: a literal, a strand of them, or a built-in.
 std::optional<Value> constant_value(const core::Expr& expr);
 
+/// Whether the expression is a full application of a built-in that never returns.
+bool only_raises(const core::Expr& expr);
+
 }  // namespace xetal::machine

@@ -51,6 +51,12 @@ class ArrayDomain {
   /// Takes over printing a value, or refuses when nothing is pending and the value holds no Deferred.
   virtual bool defer_print(const Value& value) = 0;
 
+  /// Offers a guard on a deferred condition, one of whose ways is only this call, which raises. If the domain
+  /// takes it over, the machine goes the other way.
+  virtual bool defer_guard(const Value& /*condition*/, bool /*raises_if*/, const Call& /*call*/) {
+    return false;
+  }
+
   /// Finishes all pending work: prints what is due, and raises the first error, if there is one.
   virtual void drain() = 0;
 };

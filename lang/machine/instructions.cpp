@@ -1,5 +1,6 @@
 #include <string>
 
+#include "lang/machine/constants.h"
 #include "lang/machine/control.h"
 #include "lang/machine/interpreter.h"
 #include "lang/machine/journal.h"
@@ -70,7 +71,7 @@ void Interpreter::step(const Instruction& in) {
     case Op::no_match: fail("no-guard-matched", "no guard held, and nothing follows the last one");
     case Op::global: fail_undefined(frame.code->module->binding(in.c.number()));
     case Op::jump_unless:
-      if (!holds(take(in.b))) frame.next += in.c.number();
+      if (!holds(*in.source, take(in.b))) frame.next += in.c.number();
       return;
     case Op::expect_unit: {
       Value argument = take(in.b);
@@ -120,7 +121,25 @@ Value Interpreter::compute(const Instruction& in) {
   }
 }
 
-bool Interpreter::holds(Value condition) {
+bool Interpreter::defer_guard(const Value& condition, bool raises_if, const core::Expr& way) {
+  if (!only_raises(way)) return false;
+  std::vector<Value> texts;
+  for (const core::ExprPtr& argument : std::span(way.children).subspan(1)) {
+    std::optional<Value> text = constant_value(*argument);
+    if (!text) return false;
+    texts.push_back(std::move(*text));
+  }
+  Call call{.builtin = way.children[0]->builtin, .arguments = texts, .site = call_site()};
+  call.site.span = way.span;
+  return environment_.domain->defer_guard(condition, raises_if, call);
+}
+
+bool Interpreter::holds(const core::Expr& guard, Value condition) {
+  site_.span = &guard.children[0]->span;
+  if (condition.is(Kind::deferred) && environment_.domain != nullptr) {
+    if (defer_guard(condition, true, *guard.children[1])) return false;
+    if (defer_guard(condition, false, *guard.children[2])) return true;
+  }
   force_deeply(condition);
   if (condition.is(Kind::array)) {
     fail("not-a-scalar", "a condition must be a single value, got shape " + shape_text(shape_of(condition)));

@@ -127,7 +127,8 @@ class Interpreter {
   void step(const Instruction& instruction);
   Value take(Operand operand);
   Value compute(const Instruction& instruction);
-  bool holds(Value condition);
+  bool holds(const core::Expr& guard, Value condition);
+  bool defer_guard(const Value& condition, bool raises_if, const core::Expr& way);
   void assign(const Value& variable, Value value);
   Value make_cell(Cell::State state, Value value) const;
   void force_argument(Value argument, size_t home);

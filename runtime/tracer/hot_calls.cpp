@@ -14,7 +14,7 @@ using lower::Staged;
 
 /// On `auto`, a lambda is looked at from this offer on, and compiled once the run has lasted this long.
 constexpr int first_offer_on_auto = 5;
-constexpr double seconds_before_compiling = 12e-3;
+constexpr double seconds_before_compiling = 10e-3;
 /// Calls that are shorter than this, over so many, are cheaper in the machine.
 constexpr double min_call_seconds = 1.5e-6;
 constexpr int calls_between_reviews = 256;

@@ -20,6 +20,8 @@ constexpr int64_t min_staged_items = 24;
 constexpr double staging_seconds = 100e-6;
 /// Running a plan whose extents are new.
 constexpr double planning_seconds = 20e-6;
+/// Writing one instruction of a kernel, several times over so that a miss in the cache costs little.
+constexpr double writing_seconds = 20e-6;
 /// Starting LLVM and loading kernels from the disk cache.
 constexpr double loading_seconds = 3e-3;
 /// No program that the evaluator would finish sooner waits for a compilation.
@@ -163,7 +165,11 @@ bool Tiers::is_worth_staging(uint64_t key, int64_t size, double seconds, bool ma
 bool Tiers::is_worth_planning(const xir::Graph& graph, double seconds) {
   if (std::ranges::any_of(graph.nodes, xir::may_not_end)) return true;
   const auto spent = spent_by_structure_.find(xir::hash_structure(graph));
-  return seconds + (spent == spent_by_structure_.end() ? 0 : spent->second) > loading_seconds;
+  // Kernels must be written even to be looked for in the cache.
+  double code = 0;
+  for (const xir::Node& node : graph.nodes) code += xir::item_code(graph, node, false);
+  return seconds + (spent == spent_by_structure_.end() ? 0 : spent->second) >
+         std::min(loading_seconds + writing_seconds * code, min_compiling_seconds);
 }
 
 bool Tiers::is_worth_compiling(const xir::Graph& graph, double seconds, CompiledGraph& compiled) {

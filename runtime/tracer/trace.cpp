@@ -47,7 +47,8 @@ Value Trace::value_for(const lower::Staged& staged, Entry& entry) {
   result.node = staged.ref()->node;
   result.range = xir::coarsened(node.range);
   result.entry = log_.size();
-  if (node.op == xir::Op::iota && node.rank() == 1) result.progression = {node.axes[0].offset, node.axes[0].strides[0]};
+  if (node.op == xir::Op::iota && node.rank() == 1)
+    result.progression = {node.axes[0].offset, node.axes[0].strides[0]};
   return made;
 }
 
@@ -73,6 +74,16 @@ Value Trace::add_call(const Call& call, const lower::Staged& result, xir::NodeId
   return value;
 }
 
+void Trace::add_guard(const Value& condition, bool raises_if, const Call& call) {
+  const xir::NodeId truth = *condition.as<Result>().node;
+  scope.graph.source = call.site.span;
+  scope.graph.require_none(raises_if ? truth : scope.graph.map(xir::ScalarOp::logical_not, {truth}));
+  Entry entry{
+      .call = call, .arguments = {call.arguments.begin(), call.arguments.end()}, .raises_if = raises_if};
+  entry.arguments.push_back(condition);
+  log_.push_back(std::move(entry));
+}
+
 void Trace::add_print(const Value& value) {
   log_.push_back({.arguments = {value}});
   has_prints_ = true;
@@ -85,6 +96,10 @@ int64_t Trace::run_entry(World& world, Transfers& transfers, const Entry& entry)
   if (!entry.call) {
     world.print(arguments[0]);
     return 0;
+  }
+  if (entry.raises_if) {
+    if ((arguments.back().as_integer() != 0) != *entry.raises_if) return 0;
+    arguments.pop_back();
   }
   Call call = *entry.call;
   call.arguments = arguments;

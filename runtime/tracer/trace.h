@@ -22,6 +22,8 @@ class Trace {
 
   /// Logs a call that was lowered into the nodes from `first_node` on, and gives the machine's value for it.
   Value add_call(const Call& call, const lower::Staged& result, xir::NodeId first_node);
+  /// Logs a call that raises, to be made if a pending Bool scalar has this truth.
+  void add_guard(const Value& condition, bool raises_if, const Call& call);
   void add_print(const Value& value);
 
   /// Computes a pending value on the host, if it is only arithmetic on short Int vectors and succeeds.
@@ -38,6 +40,7 @@ class Trace {
   struct Entry {
     std::optional<Call> call;  ///< Its `arguments` are not used. A print has no call, and one argument.
     std::vector<Value> arguments;
+    std::optional<bool> raises_if;  ///< Of a guard, whose condition comes after the call's arguments.
     /// For each leaf of the call's value, the Result made for it, or Unit.
     std::vector<Value> results;
     xir::NodeId first_node = 0;

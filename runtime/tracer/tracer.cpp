@@ -127,6 +127,14 @@ bool Tracer::defer_print(const Value& value) {
   return true;
 }
 
+bool Tracer::defer_guard(const Value& condition, bool raises_if, const Call& call) {
+  const auto& truth = condition.as<Result>();
+  if (!truth.is_pending() || truth.plain || truth.type != ItemType::boolean || !truth.shape.empty())
+    return false;
+  trace_->add_guard(condition, raises_if, call);
+  return true;
+}
+
 std::optional<Value> Tracer::peek(const Value& deferred) {
   return is_pending(deferred) ? trace_->peek(world_, transfers_, deferred) : transfers_.to_host(deferred);
 }

@@ -16,6 +16,7 @@ class Tracer final : public ArrayDomain, private lower::Host {
                             const CallSite& site) override;
   Value force(const Value& deferred) override;
   bool defer_print(const Value& value) override;
+  bool defer_guard(const Value& condition, bool raises_if, const Call& call) override;
   void drain() override { flush(); }
 
   [[nodiscard]] const RunCounters& counters() const { return counters_; }
