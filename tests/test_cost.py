@@ -146,7 +146,7 @@ def test_names_comments_and_paths_do_not(xetal: Xetal, device: str) -> None:
 
 @COMPILED
 def test_a_shared_kernel_reports_the_line_that_is_running(xetal: Xetal, device: str) -> None:
-    got = xetal.eval("7 d_iv 1 2 3\n_ := []E_RR \"\"\n7 d_iv 1 0 3", f"--device={device}")
+    got = xetal.eval('7 d_iv 1 2 3\n_ := []E_RR ""\n7 d_iv 1 0 3', f"--device={device}")
     assert (got.output, got.code) == ("7 3 2\n", "division-by-zero")
     assert ":3:1" in got.stderr
 
@@ -163,7 +163,7 @@ def test_eight_processes_share_an_empty_cache(xetal: Xetal, device: str) -> None
 
 @ON_CPU
 def test_a_killed_writer_leaves_a_cache_that_works(xetal: Xetal, device: str) -> None:
-    source = "\n".join(f"'+ r_/ {i} * r_ange 50\n_ := []E_RR \"\"" for i in range(2, 14))
+    source = "\n".join(f'\'+ r_/ {i} * r_ange 50\n_ := []E_RR ""' for i in range(2, 14))
     cache = xetal.folder / "cache"
     command = [PROGRAM, "eval", "-e", source, f"--device={device}"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

@@ -220,12 +220,14 @@ class Runner {
     const auto arm = [&](size_t which) {
       const Graph& region = *node.regions[which];
       int64_t deepest = 0;
-      for (const Node& inner : region.nodes) deepest = std::max(deepest, inner.op == Op::recurse ? inner.number : 0);
+      for (const Node& inner : region.nodes)
+        deepest = std::max(deepest, inner.op == Op::recurse ? inner.number : 0);
       if (deepest == 0) return results.set(results_of(region, inputs[which]));
       // One test serves all the calls of an arm.
       NativeFunction function = *frame_.function;
       function.checked_arm = &region;
-      unless_stopped(out_.add(function.depth, out_.integer(deepest)), [&] { results.set(results_of(region, inputs[which], &function)); });
+      unless_stopped(out_.add(function.depth, out_.integer(deepest)),
+                     [&] { results.set(results_of(region, inputs[which], &function)); });
     };
     emitter_.branch(condition, [&] { arm(0); }, [&] { arm(1); });
     return results.get();
@@ -330,8 +332,9 @@ class Runner {
 
   /// After a failure no call goes deeper, so the stack unwinds at once.
   void unless_stopped(Value depth, const kir::Builder::Body& calls) {
-    emitter_.branch(out_.bit_or(out_.lt(out_.integer(max_native_depth), depth), out_.failed()),
-                    [&] { out_.fail_if(out_.boolean(true)); }, calls);
+    emitter_.branch(
+        out_.bit_or(out_.lt(out_.integer(max_native_depth), depth), out_.failed()),
+        [&] { out_.fail_if(out_.boolean(true)); }, calls);
   }
 
   Values call_unless_stopped(uint32_t function, const Values& arguments, const Values& otherwise) {

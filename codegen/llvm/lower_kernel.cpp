@@ -119,19 +119,19 @@ class FunctionLowering {
 
   Values run(const kir::Function& function, Values parameters, int inlining_depth) {
     Activation activation{function, std::move(parameters), inlining_depth, Masks(emit_, function)};
-    lower_instructions(activation, kir::BlockId{0});
+    lower_instructions(activation, function[kir::BlockId{0}]);
     return std::move(activation.results);
   }
 
-  void lower_instructions(Activation& at, kir::BlockId block) {
-    for (const kir::Value value : at.function[block]) {
+  void lower_instructions(Activation& at, std::span<const kir::Value> code) {
+    for (const kir::Value value : code) {
       LLVMValueRef result = lower_instruction(at, value);
       at[value] = result && Masks::is_mask(at.function[value].type) ? at.masks.keep(result) : result;
     }
   }
 
   void lower_nested(Activation& at, kir::BlockId block) {
-    lower_instructions(at, block);
+    lower_instructions(at, at.function[block]);
     suspect_.settle();
   }
 
@@ -232,6 +232,38 @@ class FunctionLowering {
   Values call(size_t number, Values arguments, int inlining_depth) {
     const kir::Function& function = kernel_.functions[number];
     if (inlining_depth > 0) return run(function, std::move(arguments), inlining_depth - 1);
+    const std::optional<BaseCase> base = number_ > 0 ? find_base_case(function) : std::nullopt;
+    return base ? call_unless_base_case(number, arguments, *base) : make_call(number, std::move(arguments));
+  }
+
+  /// Most calls of a recursion end at once, and then need no frame.
+  Values call_unless_base_case(size_t number, const Values& arguments, BaseCase base) {
+    const kir::Function& function = kernel_.functions[number];
+    const std::span<const kir::Value> body = function[kir::BlockId{0}];
+    const Instruction& test = function[body[base.position]];
+    Activation at{function, arguments, 0, Masks(emit_, function)};
+    lower_instructions(at, body.first(base.position));
+    std::vector<Variable> results;
+    for (const Scalar type : function.results) results.push_back(emit_.variable(emit_.type(type)));
+    const auto give = [&](const Values& values) {
+      for (size_t i = 0; i < values.size(); ++i) emit_.set(results[i], values[i]);
+      suspect_.settle();
+    };
+    const Emitter::Body ways[] = {[&] {
+                                    lower_instructions(at, function[test.blocks[base.arm]]);
+                                    lower_instructions(at, body.subspan(base.position + 1));
+                                    give(at.results);
+                                  },
+                                  [&] { give(make_call(number, arguments)); }};
+    suspect_.settle();
+    emit_.branch(at[test.operands[0]], ways[base.arm], ways[1 - base.arm]);
+    Values values;
+    for (const Variable& result : results) values.push_back(emit_.get(result));
+    return values;
+  }
+
+  Values make_call(size_t number, Values arguments) {
+    const kir::Function& function = kernel_.functions[number];
     suspect_.publish();
     arguments.insert(arguments.begin(), words_);
     LLVMValueRef callee = symbols_.functions[number];

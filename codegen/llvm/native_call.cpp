@@ -1,6 +1,9 @@
 #include "codegen/llvm/native_call.h"
 
 #include <algorithm>
+#include <span>
+
+#include "ir/kir/ops.h"
 
 #include "ir/kir/ops.h"
 
@@ -13,6 +16,14 @@ constexpr int64_t spare_thread_stack = 128 << 10;
 constexpr int64_t linkage_bytes = 256;
 constexpr int max_inlining_depth = 2;
 constexpr size_t max_inlined_instructions = 320;
+
+bool makes_calls(const kir::Function& function, std::span<const kir::Value> code) {
+  return std::ranges::any_of(code, [&](kir::Value value) {
+    return function[value].op == kir::Op::call ||
+           std::ranges::any_of(function[value].blocks,
+                               [&](kir::BlockId block) { return makes_calls(function, function[block]); });
+  });
+}
 
 int64_t widest_lanes(const kir::Function& function) {
   int64_t lanes = 1;
@@ -66,6 +77,21 @@ int inlining_depth(const kir::Kernel& kernel) {
     ++depth;
   }
   return depth;
+}
+
+std::optional<BaseCase> find_base_case(const kir::Function& function) {
+  const std::vector<kir::Value>& body = function[kir::BlockId{0}];
+  const auto test = std::ranges::find_if_not(body, [&](kir::Value value) {
+    return kir::is_pure(function[value].op) || function[value].op == kir::Op::variable;
+  });
+  if (test == body.end() || function[*test].op != kir::Op::branch ||
+      makes_calls(function, {test + 1, body.end()}))
+    return std::nullopt;
+  for (size_t arm = 0; arm < function[*test].blocks.size(); ++arm) {
+    if (!makes_calls(function, function[function[*test].blocks[arm]]))
+      return BaseCase{static_cast<size_t>(test - body.begin()), arm};
+  }
+  return std::nullopt;
 }
 
 }  // namespace xetal::codegen

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <optional>
+
 #include "ir/kir/kir.h"
 
 namespace xetal::codegen {
@@ -27,5 +29,12 @@ StackNeed stack_need(const kir::Kernel& kernel);
 /// How many levels of calls are inlined into each function but the entry. Most calls of a recursion that
 /// branches are leaves, and a few levels spare them their frames.
 int inlining_depth(const kir::Kernel& kernel);
+
+/// A function that starts with a branch, of which one arm leads to no call.
+struct BaseCase {
+  size_t position;  ///< Of the branch, in the body.
+  size_t arm;
+};
+std::optional<BaseCase> find_base_case(const kir::Function& function);
 
 }  // namespace xetal::codegen

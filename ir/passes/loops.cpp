@@ -6,6 +6,7 @@
 #include "ir/passes/prune.h"
 #include "ir/passes/ranges.h"
 #include "ir/xir/views.h"
+#include "lang/values/array.h"
 
 namespace xetal::xir {
 namespace {
@@ -150,7 +151,7 @@ std::optional<std::vector<NodeId>> add_for_each_item(Builder& into, const Counte
                                                      const RegionLimits& limits) {
   Shape shape;
   for (size_t i = 0; i < loop.state_count && shape.empty(); ++i) shape = into[loop.operands[i]].shape;
-  if (shape.empty() || into[loop.operands[0]].items() == 0) return std::nullopt;
+  if (shape.empty() || item_count(shape) == 0) return std::nullopt;
   std::optional<Graph> step = for_one_item(loop.body, shape);
   if (!step || obstacle_to_kernel(*step, limits)) return std::nullopt;
 

@@ -120,11 +120,13 @@ void use_condition(const Graph& graph, Node& branch) {
   if (bound.op != Op::constant || bound.item != Item::integer) return;
   for (const size_t arm : {0, 1}) {
     Graph region = *branch.regions[arm];
-    const auto captures = std::span(branch.operands).subspan(captures_of(branch, arm).first_operand, region.inputs.size());
+    const auto captures =
+        std::span(branch.operands).subspan(captures_of(branch, arm).first_operand, region.inputs.size());
     const auto tested = std::ranges::find(captures, test.operands[0]);
     if (tested == captures.end()) continue;
     Graph knowing = region;
-    if (!narrow(knowing.nodes[region.inputs[tested - captures.begin()]], values_where(test.scalar, bound.number, arm == 0), true))
+    if (!narrow(knowing.nodes[region.inputs[tested - captures.begin()]],
+                values_where(test.scalar, bound.number, arm == 0), true))
       continue;
     derive_facts(knowing);
     for (NodeId id = 0; id < region.size(); ++id) {

@@ -94,7 +94,8 @@ inline bool may_not_end(const Node& node) {
   return holds(node, Op::loop) || holds(node, Op::call) || holds(node, Op::recurse);
 }
 
-/// Whether the node is an Int sum, difference or product, which is the same instruction with or without its check.
+/// Whether the node is an Int sum, difference or product, which is the same instruction with or without its
+/// check.
 inline bool can_only_overflow(const Node& node) {
   return node.op == Op::map && node.item == Item::integer && node.scalar <= ScalarOp::mul;
 }

@@ -18,13 +18,17 @@ constexpr int max_region_depth = 256;
 
 bool names_scalar_op(Op op) { return op == Op::map || op == Op::reduce || op == Op::scan; }
 
+std::string numbers_text(const std::vector<int64_t>& numbers) {
+  return numbers.empty() ? "" : shape_text(numbers);
+}
+
 void print_graph(std::string& out, const Graph& graph, const std::string& indent);
 
 void print_node(std::string& out, const Node& node, const std::string& indent) {
   out += info(node.op).name;
   if (names_scalar_op(node.op) && node.regions.empty()) out += fmt::format(" {}", name(node.scalar));
   if (!has_parts(node.op)) out += fmt::format(" {}", item_names[static_cast<size_t>(node.item)]);
-  out += fmt::format(" [{}]", shape_text(node.shape));
+  out += fmt::format(" [{}]", numbers_text(node.shape));
   if (node.op == Op::constant) {
     out += node.item == Item::real ? fmt::format(" {}", std::bit_cast<double>(node.number))
                                    : fmt::format(" {}", node.number);
@@ -33,7 +37,7 @@ void print_node(std::string& out, const Node& node, const std::string& indent) {
   if (!info(node.op).number.empty()) out += fmt::format(" {}={}", info(node.op).number, node.number);
   if (node.count != 0) out += fmt::format(" count={}", node.count);
   for (const AxisMap& map : node.axes) {
-    out += fmt::format(" ({} : {}{})", map.offset, shape_text(map.strides), map.wraps ? " wrap" : "");
+    out += fmt::format(" ({} : {}{})", map.offset, numbers_text(map.strides), map.wraps ? " wrap" : "");
   }
   if (is_input(node.op) && node.item == Item::integer && node.range != Interval{}) {
     out +=

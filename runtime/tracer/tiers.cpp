@@ -108,6 +108,16 @@ double reference_seconds(const xir::Graph& graph, xir::NodeId first, bool by_ite
   return seconds;
 }
 
+std::optional<int64_t> Tiers::small_arithmetic(const Call& call) {
+  if (info(call.builtin).group != BuiltinGroup::scalar) return std::nullopt;
+  int64_t items = 0;
+  for (const Value& argument : call.arguments) {
+    if (argument.is(Kind::deferred)) return std::nullopt;
+    if (argument.is(Kind::array)) items = std::max(items, argument.as<Array>().count());
+  }
+  return items < min_traced_items ? std::optional(items) : std::nullopt;
+}
+
 bool Tiers::is_too_small(const Call& call, bool has_lambda, bool has_pending_arguments) {
   const std::span<const Value> given = call.arguments;
   const auto is_lopsided = [&] {

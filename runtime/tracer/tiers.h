@@ -21,6 +21,9 @@ double reference_seconds(const xir::Graph& graph, xir::NodeId first, bool by_ite
 /// about to, passes the cost of compiling it.
 class Tiers {
  public:
+  /// The items of a scalar function of small arrays that are at hand: the commonest call, which must cost
+  /// next to nothing to refuse.
+  static std::optional<int64_t> small_arithmetic(const Call& call);
   /// Whether a call whose arguments are all at hand is over before it could be traced.
   static bool is_too_small(const Call& call, bool has_lambda, bool has_pending_arguments);
 

@@ -75,6 +75,10 @@ Tracer::Tracer(Compiler& compiler, World& world)
 
 std::optional<Value> Tracer::apply(const Call& call) {
   if (is_combinator(call.builtin) && call.axes.empty()) return std::nullopt;
+  if (const std::optional<int64_t> items = compiler_.tiers ? Tiers::small_arithmetic(call) : std::nullopt) {
+    counters_.host_items += *items;
+    return std::nullopt;
+  }
   if (!lower::can_lower(call.builtin) && !is_filter(call)) return decline(call);
 
   bool has_lambda = false;

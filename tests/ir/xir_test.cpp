@@ -45,12 +45,14 @@ TEST_F(Xir, WhatCanFailIsCheckedThoughNothingReadsIt) {
   map(ScalarOp::sin, {x});
   const Graph pruned = giving({cell(*this, map(ScalarOp::log, {x}), 0, 0)});
   EXPECT_EQ(pruned.size(), 3U);
-  EXPECT_THAT(fuse(pruned, {}).groups, testing::Contains(testing::Field(&Group::checks, std::vector<NodeId>{1})));
+  EXPECT_THAT(fuse(pruned, {}).groups,
+              testing::Contains(testing::Field(&Group::checks, std::vector<NodeId>{1})));
 }
 
 TEST_F(Xir, ADearProducerUnderABroadcastIsStored) {
   const NodeId dear = map(ScalarOp::exp, {input(Item::real, {1000})});
-  const Graph pruned = giving({map(ScalarOp::add, {broadcast(dear, {50, 1000}, 1), input(Item::real, {50, 1000})})});
+  const Graph pruned =
+      giving({map(ScalarOp::add, {broadcast(dear, {50, 1000}, 1), input(Item::real, {50, 1000})})});
   EXPECT_EQ(fuse(pruned, {}).placement[dear], Placement::stored);
 }
 
@@ -88,9 +90,10 @@ TEST(XirText, ReadsBackAsItWasWritten) {
 }
 
 TEST(XirText, RefusesWhatBreaksARule) {
-  for (const std::string_view second : {
-           "%1 = map add i64 [3] %0 %1", "%1 = map add f64 [3] %0 %0", "%1 = view i64 [3] %0 (1 : 1)",
-           "%1 = gather i64 [3] %0 %0", "%1 = reduce add i64 [] %0 axis=1", "%2 = sort i64 [3] %0", "%1 = fold", "%1 ="}) {
+  for (const std::string_view second :
+       {"%1 = map add i64 [3] %0 %1", "%1 = map add f64 [3] %0 %0", "%1 = view i64 [3] %0 (1 : 1)",
+        "%1 = gather i64 [3] %0 %0", "%1 = reduce add i64 [] %0 axis=1", "%2 = sort i64 [3] %0", "%1 = fold",
+        "%1 ="}) {
     EXPECT_THROW(parse("%0 = input i64 [3]\n" + std::string(second)), Failure) << second;
   }
 }
