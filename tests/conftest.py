@@ -6,10 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, SIMULATORS, Xetal
+from harness import PROGRAM, SIMULATORS, Xetal, build_library
 
 QUICK_DEVICES = ["eval", "cpu"]
 FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv", "cuda"]
+# The layer prints on standard output, so a message from it fails any test.
+VULKAN_VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -62,7 +67,8 @@ def environment(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
     """The caller's environment without its xetal settings, with stand-in drivers and a kernel cache of its own."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("XETAL_")}
     libraries = ":".join(filter(None, [str(SIMULATORS), os.environ.get("LD_LIBRARY_PATH")]))
-    return inherited | {"XETAL_CACHE_DIR": str(tmp_path_factory.mktemp("cache")), "LD_LIBRARY_PATH": libraries}
+    own = {"XETAL_CACHE_DIR": str(tmp_path_factory.mktemp("cache")), "LD_LIBRARY_PATH": libraries}
+    return inherited | VULKAN_VALIDATION | own
 
 
 @pytest.fixture
@@ -79,3 +85,11 @@ def german(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
     variables = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8"}
     assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=variables) == b"1,0"
     return variables
+
+
+@pytest.fixture(scope="session")
+def faulty_vulkan(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """The variables that put `faulty_vulkan.cpp` in the place of the loader. A test adds VULKAN_FAULT."""
+    stand_in = build_library("faulty_vulkan.cpp", tmp_path_factory.mktemp("vulkan") / "libvulkan.so.1")
+    real = subprocess.check_output(["c++", "-print-file-name=libvulkan.so.1"], text=True).strip()
+    return {"LD_LIBRARY_PATH": str(stand_in.parent), "REAL_LOADER": real}

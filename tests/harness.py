@@ -19,6 +19,12 @@ KERNEL_DEVICES = ["cpu", "opencl", "spirv", "cuda"]
 _ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
 
 
+def build_library(source: str, library: Path) -> Path:
+    """Compiles one of the C++ files beside this one, to stand between xetal and a driver."""
+    subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", "-o", library, ROOT / "tests" / source], check=True)
+    return library
+
+
 @dataclass(frozen=True)
 class Outcome:
     output: str

@@ -112,6 +112,22 @@ def test_one_item_may_loop_for_more_than_65535_turns(xetal: Xetal, device: str, 
     assert as_kernels(xetal, device, LONG_LOOPS[loop]) == xetal.eval(LONG_LOOPS[loop], "--device=eval").lines
 
 
+@pytest.mark.parametrize("device", ["opencl"])
+@pytest.mark.parametrize("loop", ["a tail call", "a power", "nested loops"])
+def test_rusticl_finishes_a_long_loop(xetal: Xetal, device: str, loop: str) -> None:
+    rusticl = {"OCL_ICD_VENDORS": "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
+    got = xetal.eval(LONG_LOOPS[loop], f"--device={device}", env=rusticl)
+    assert (got.lines, got.stats["host_items"]) == (xetal.eval(LONG_LOOPS[loop], "--device=eval").lines, 0)
+
+
+@pytest.mark.parametrize("device", ["opencl", "spirv"])
+def test_loops_may_stop_after_every_turn(xetal: Xetal, device: str) -> None:
+    words = ["--loop-turns=1", f"--device={device}"]
+    assert "before they pass 1 turns, as asked" in xetal("explain", "-e", "1 + 1 2", *words).output
+    expected = xetal.eval(EVERY_KIND_OF_KERNEL, "--device=eval").lines
+    assert as_kernels(xetal, device, EVERY_KIND_OF_KERNEL, *words[:1]) == expected
+
+
 @on_every_device
 def test_an_error_late_in_a_long_loop_is_raised(xetal: Xetal, device: str) -> None:
     source = "u:g_o := { n s -> (n - 1) u:g_o s + 1000 d_iv n }\n'{ n -> n u:g_o 0 } e_ach 100000 -1"
@@ -136,3 +152,34 @@ def test_the_largest_array_reads_back_or_is_refused(xetal: Xetal, device: str) -
 def test_one_item_more_is_too_large(xetal: Xetal, device: str, shape: str) -> None:
     got = xetal.eval(f"1 + {shape} r_eshape 1 2", f"--device={device}")
     assert (got.status, got.code, got.output) == (1, "too-large", "")
+
+
+@pytest.mark.parametrize("device", ["opencl", "spirv"])
+def test_an_array_beyond_the_largest_buffer_is_an_error(xetal: Xetal, device: str) -> None:
+    got = xetal.eval("-1 t_ake '+ s_\\ 16777217 r_eshape 1 2", f"--device={device}", "--arch=adreno-702")
+    assert (got.status, got.code, got.output) == (1, "out-of-memory", "")
+    assert "beyond the largest buffer" in got.stderr
+
+
+@pytest.mark.parametrize("device", ["spirv"])
+def test_a_failed_allocation_is_an_error_and_the_session_goes_on(
+    xetal: Xetal, device: str, faulty_vulkan: dict[str, str]
+) -> None:
+    entries = "-1 t_ake '+ s_\\ 2000000 r_eshape 1 2\n2 * 1 2 3\n"
+    got = xetal("repl", f"--device={device}", stdin=entries, env=faulty_vulkan | {"VULKAN_FAULT": "memory"})
+    assert (got.code, got.lines) == ("out-of-memory", ["2 4 6"])
+
+
+@pytest.mark.parametrize("device", ["opencl", "spirv"])
+def test_a_refused_kernel_is_an_error_and_the_session_goes_on(
+    xetal: Xetal, device: str, faulty_vulkan: dict[str, str]
+) -> None:
+    # A Vulkan driver has no log, only a status.
+    sabotage, report = {
+        "opencl": ({"OCL_ICD_VENDORS": "pocl.icd", "POCL_EXTRA_BUILD_FLAGS": "-Dsuspect=)"}, "the driver's log"),
+        "spirv": (faulty_vulkan | {"VULKAN_FAULT": "pipeline"}, "building a kernel, with status -13"),
+    }[device]
+    env = sabotage | {"XETAL_CACHE_DIR": str(xetal.folder / "cache")}
+    got = xetal("repl", f"--device={device}", stdin="2 * 1 2 3\n1 + 1\n", env=env)
+    assert (got.code, got.lines) == ("device", ["2"])
+    assert report in got.stderr

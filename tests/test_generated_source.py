@@ -57,6 +57,17 @@ def test_contraction_is_switched_off(xetal: Xetal, device: str) -> None:
     assert not re.search(forbidden, code)
 
 
+def test_a_constant_zero_is_not_simplified_away(xetal: Xetal, device: str) -> None:
+    source = """
+x := 1e308 * f_loat -2 -1 0 2
+x * 0.0
+(x * 0.0) + 0.0
+0.0 - x
+'{ y -> '+ r_/ y * f_loat o_ffsets 3 } e_ach x
+"""
+    assert as_kernels(xetal, device, source) == xetal.eval(source, "--device=eval").lines
+
+
 def test_names_cannot_clash_with_a_dialects_words(xetal: Xetal, device: str) -> None:
     source = "half := r_ange 3\nkernel := 2 * half\nglobal := '{ int -> int + 1 } e_ach kernel\nglobal + half"
     assert as_kernels(xetal, device, source) == ["4 7 10"]

@@ -161,6 +161,18 @@ class Shader final : public EntryPoint {
     barrier_over(spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsUniformMemoryMask);
   }
 
+  Id hidden(Id real, Scalar type) override {
+    if (!controls_.hides_constants) return real;
+    // No grid has 2^31 groups along an axis.
+    Id zero = module_.compute(spv::OpShiftRightLogical, module_.type(Scalar::i32),
+                              {first_group(0), module_.word(31)});
+    const Id whole = module_.type(type == Scalar::f64 ? Scalar::i64 : Scalar::i32);
+    if (type == Scalar::f64) zero = module_.compute(spv::OpUConvert, whole, {zero});
+    const Id bits =
+        module_.compute(spv::OpBitwiseXor, whole, {module_.compute(spv::OpBitcast, whole, {real}), zero});
+    return module_.compute(spv::OpBitcast, module_.type(type), {bits});
+  }
+
   void finish() override {
     finish_as(spv::ExecutionModelGLCompute);
     set_mode({spv::ExecutionModeLocalSize, 1, 1, 1});  // The specialisation constants take its place.
@@ -245,16 +257,19 @@ class Shader final : public EntryPoint {
   }
 
   /// A grid may have more groups than one dispatch can, so each dispatch is told where it starts.
-  Id group_id(uint32_t dimension) {
+  Id first_group(uint32_t dimension) {
     const Id word = module_.type(Scalar::i32);
     if (first_group_ == 0)
       first_group_ =
           named(global(spv::StorageClassPushConstant, block({word, word, word}, 4)), "first_group");
-    const Id first = chain(spv::OpAccessChain, spv::StorageClassPushConstant, Scalar::i32,
-                           {first_group_, module_.word(dimension)});
+    return load(Scalar::i32, chain(spv::OpAccessChain, spv::StorageClassPushConstant, Scalar::i32,
+                                   {first_group_, module_.word(dimension)}));
+  }
+
+  Id group_id(uint32_t dimension) {
     return module_.compute(
-        spv::OpIAdd, word,
-        {load(Scalar::i32, first), built_in(spv::BuiltInWorkgroupId, Scalar::i32, dimension)});
+        spv::OpIAdd, module_.type(Scalar::i32),
+        {first_group(dimension), built_in(spv::BuiltInWorkgroupId, Scalar::i32, dimension)});
   }
 
   FloatControls controls_;

@@ -21,6 +21,8 @@ class Interface {
   /// A pointer to the 32-bit integer that holds the suspect bit.
   virtual Id suspect() = 0;
   virtual void barrier() = 0;
+  /// The same Float, with its value hidden from the driver's optimiser if that cannot be trusted.
+  virtual Id hidden(Id real, kir::Scalar /*type*/) { return real; }
   /// Ends the function, and declares it as an entry point.
   virtual void finish() = 0;
 };

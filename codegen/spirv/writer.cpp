@@ -6,6 +6,7 @@
 #include "codegen/spirv/interface.h"
 #include "codegen/spirv/pure_ops.h"
 #include "codegen/spirv/tools.h"
+#include "ir/kir/ops.h"
 #include "lang/diagnostics/diagnostic.h"
 
 namespace xetal::codegen::spirv {
@@ -63,6 +64,7 @@ class BodyWriter {
     const Scalar type = instruction.type.scalar;
     Words x;
     for (const kir::Value operand : instruction.operands) x.push_back(id_of(operand));
+    const Scalar from = x.empty() ? Scalar::none : function_[instruction.operands.back()].type.scalar;
 
     switch (instruction.op) {
       case Op::constant: result = module_.constant(type, instruction.immediate); break;
@@ -98,11 +100,12 @@ class BodyWriter {
             },
             [] {});
         break;
-      default: {
-        const Scalar from = x.empty() ? Scalar::none : function_[instruction.operands.back()].type.scalar;
-        result = write_pure_op(module_, flavour_, instruction.op, from, type, x);
-      }
+      default: result = write_pure_op(module_, flavour_, instruction.op, from, type, x);
     }
+    // A driver knows integers of its own, such as the index of a loop that it unrolls.
+    const bool is_from_integer = kir::info(instruction.op).rule == kir::Rule::convert && !kir::is_real(from);
+    if (kir::is_real(type) && (instruction.op == Op::constant || is_from_integer))
+      result = interface_.hidden(result, type);
   }
 
   void publish_failure() {

@@ -33,6 +33,8 @@ struct FloatControls {
   bool keeps_special_values = true;  ///< -0.0, infinities and NaN.
   bool keeps_subnormals = false;
   bool rounds_to_nearest = false;
+  /// For a driver that would turn x * 0.0 into 0.0 all the same: no Float is known to it before the launch.
+  bool hides_constants = false;
 };
 
 std::string entry_point(size_t kernel);

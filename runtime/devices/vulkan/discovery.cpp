@@ -30,10 +30,15 @@ struct Features {
 codegen::spirv::FloatControls float_controls_of(const VkPhysicalDeviceVulkan12Properties& offered,
                                                 bool has_f64) {
   const auto each_width = [&](bool f32, bool f64) { return f32 && (f64 || !has_f64); };
-  return {each_width(offered.shaderSignedZeroInfNanPreserveFloat32,
-                     offered.shaderSignedZeroInfNanPreserveFloat64),
-          each_width(offered.shaderDenormPreserveFloat32, offered.shaderDenormPreserveFloat64),
-          each_width(offered.shaderRoundingModeRTEFloat32, offered.shaderRoundingModeRTEFloat64)};
+  const bool keeps_special_values = each_width(offered.shaderSignedZeroInfNanPreserveFloat32,
+                                               offered.shaderSignedZeroInfNanPreserveFloat64);
+  return {.keeps_special_values = keeps_special_values,
+          .keeps_subnormals =
+              each_width(offered.shaderDenormPreserveFloat32, offered.shaderDenormPreserveFloat64),
+          .rounds_to_nearest =
+              each_width(offered.shaderRoundingModeRTEFloat32, offered.shaderRoundingModeRTEFloat64),
+          // llvmpipe offers to keep them, and yet simplifies sums and products with a zero.
+          .hides_constants = !keeps_special_values || offered.driverID == VK_DRIVER_ID_MESA_LLVMPIPE};
 }
 
 std::optional<Adapter> examine(VkPhysicalDevice handle) {
