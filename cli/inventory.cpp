@@ -31,9 +31,9 @@ std::string limits(const codegen::DeviceDescription& device) {
     return fmt::format("{}, {} vector registers of {} bits, {} of cache", counted(threads, "thread"),
                        device.vector_registers, 8 * device.vector_bytes, in_bytes(device.cache_bytes));
   }
-  return fmt::format("{}, work-groups up to {}, {} shared, buffers up to {}, {}",
-                     counted(threads, "compute unit"), device.max_group_size, in_bytes(device.shared_bytes),
-                     in_bytes(device.max_buffer_bytes),
+  return fmt::format("{}work-groups up to {}, {} shared, buffers up to {}, {}",
+                     threads > 0 ? counted(threads, "compute unit") + ", " : "", device.max_group_size,
+                     in_bytes(device.shared_bytes), in_bytes(device.max_buffer_bytes),
                      device.has_f64 ? "64-bit Floats" : "no 64-bit Floats");
 }
 

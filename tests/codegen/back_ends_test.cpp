@@ -6,6 +6,7 @@
 #include "codegen/c_like/expressions.h"
 #include "codegen/llvm/native_compiler.h"
 #include "codegen/llvm/object_loader.h"
+#include "codegen/spirv/tools.h"
 #include "codegen/targets/target.h"
 #include "ir/kir/builder.h"
 #include "ir/kir/ops.h"
@@ -74,6 +75,16 @@ TEST(OpenClC, SpellsAwkwardConstantsExactly) {
   EXPECT_EQ(real(INFINITY, Scalar::f32), "as_float(2139095040)");
   EXPECT_EQ(c_like::literal(c_like::opencl_c, Scalar::i64, INT64_MIN), "(-9223372036854775807L - 1)");
   EXPECT_EQ(c_like::literal(c_like::opencl_c, Scalar::i8, -128), "(char)-128");
+}
+
+TEST(Spirv, RefusesAModuleThatIsBrokenOrOfTheOtherFlavour) {
+  const std::string module = emit("spirv", 1);
+  spirv::validate(module, spirv::Flavour::vulkan);
+  EXPECT_THROW(spirv::validate(module, spirv::Flavour::opencl), Failure);
+  for (const std::string& broken : {"\x7f" + module.substr(1), module.substr(0, 12), module.substr(0, 99),
+                                    module.substr(0, module.size() - 4), std::string()}) {
+    EXPECT_THROW(spirv::validate(broken, spirv::Flavour::vulkan), Failure) << broken.size();
+  }
 }
 
 TEST(Llvm, UsesWhatEachLevelOfX86Has) {

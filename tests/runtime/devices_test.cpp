@@ -107,8 +107,10 @@ Numbers edge_values(Scalar type) {
 /// Every pure op on one type, for every pair of its edge values, against the constant folder.
 class OpTrial {
  public:
-  explicit OpTrial(Scalar from) : from_(from) {
-    for (size_t i = 0; i < kir::op_table.size(); ++i) add_uses(static_cast<Op>(i));
+  OpTrial(Scalar from, bool has_fma) : from_(from) {
+    for (size_t i = 0; i < kir::op_table.size(); ++i) {
+      if (has_fma || static_cast<Op>(i) != Op::fma) add_uses(static_cast<Op>(i));
+    }
     const Numbers values = edge_values(from);
     items_ = std::ssize(values) * std::ssize(values);
     for (const Use& use : uses_) {
@@ -197,7 +199,7 @@ class EveryDevice : public testing::TestWithParam<const char*> {
   std::optional<Accelerator> device_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Devices, EveryDevice, testing::Values("cpu", "opencl", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Devices, EveryDevice, testing::Values("cpu", "opencl", "spirv", "cuda"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryDevice, EveryOpAgreesWithTheFolder) {
@@ -205,7 +207,7 @@ TEST_P(EveryDevice, EveryOpAgreesWithTheFolder) {
   std::vector<kir::Kernel> kernels;
   for (const Scalar type : all_types) {
     for (const int lanes : device().description().is_cpu ? std::vector{1, 8} : std::vector{1}) {
-      kernels.push_back(trials.emplace_back(type).kernel(lanes));
+      kernels.push_back(trials.emplace_back(type, device().description().has_fma).kernel(lanes));
     }
   }
   std::vector<const kir::Kernel*> program;
@@ -482,6 +484,40 @@ TEST(OpenCl, GroupsShareMemoryAcrossBarriersWithinTheirLimit) {
   launch(device, kernel, {.groups = {2, 1, 1}, .group_size = {64, 1, 1}}, buffers);
   EXPECT_EQ(device.counters().waits, 0);
   EXPECT_EQ(get(device, buffers[1], 2), (Numbers{2016, 6112}));
+}
+
+/// In each turn a work-item counts to a number of its own, and adds that to its neighbour's total.
+kir::Kernel pass_totals_round(int64_t items) {
+  Builder b;
+  const kir::MemoryId out = b.buffer(Scalar::i64), totals = b.array(kir::Space::shared, Scalar::i64, items);
+  const kir::MemoryId count = b.array(kir::Space::local, Scalar::f32, 2);
+  const Value me = b.position(Op::local_id), group = b.position(Op::group_id, 1), one = b.integer(1);
+  const Value total = b.variable(group);
+  b.loop(b.integer(0), b.parameter(Scalar::i64), [&](Value) {
+    b.store(count, one, b.real(0, Scalar::f32));
+    b.loop(b.integer(0), b.mul(me, b.parameter(Scalar::i64)),
+           [&](Value) { b.store(count, one, b.add(b.load(count, one), b.real(1, Scalar::f32))); });
+    b.store(totals, me, b.add(b.get(total), b.convert(b.load(count, one), Scalar::i64)));
+    b.barrier();
+    b.set(total, b.load(totals, b.op(Op::rem, {b.add(me, one), b.integer(items)})));
+    b.barrier();
+  });
+  b.store(out, b.add(b.mul(group, b.integer(items)), me), b.get(total));
+  return b.finish();
+}
+
+TEST(Spirv, WorkItemsThatStopAtDifferentTurnsStillMeetAtBarriers) {
+  const ScratchCache cache;
+  constexpr int items = 20, scale = 4000;
+  for (const int loop_turns : {0, 9999}) {
+    Accelerator device("spirv", 0, "", {.loop_turns = loop_turns});
+    const BufferPtr out = device.allocate(8 * 2 * items);
+    launch(device, pass_totals_round(items), {{1, 2, 1}, {items, 1, 1}}, {out}, {2, scale});
+    Numbers expected;
+    for (int i = 0; i < 2 * items; ++i)
+      expected.push_back(i / items + scale * ((i + 1) % items + (i + 2) % items));
+    EXPECT_EQ(get(device, out, 2 * items), expected) << loop_turns;
+  }
 }
 
 TEST(Registry, DescribesWhatItListsAndNothingElse) {

@@ -13,6 +13,9 @@
 namespace xetal::runtime::vulkan {
 namespace {
 
+/// Vulkan promises only 4, too few for the generators.
+constexpr uint32_t min_storage_buffers = 16;
+
 /// A chain of feature structures. It points into itself.
 struct Features {
   VkPhysicalDeviceVulkan12Features of_1_2 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
@@ -45,6 +48,7 @@ std::optional<Adapter> examine(VkPhysicalDevice handle) {
   Adapter adapter{.handle = handle};
   vk().vkGetPhysicalDeviceProperties(handle, &adapter.properties);
   if (adapter.properties.apiVersion < api_version) return {};
+  if (adapter.properties.limits.maxPerStageDescriptorStorageBuffers < min_storage_buffers) return {};
 
   Features features;
   vk().vkGetPhysicalDeviceFeatures2(handle, &features.all);
@@ -98,6 +102,7 @@ codegen::DeviceDescription describe(const Adapter& adapter) {
   return {.model = fmt::format("{} (Vulkan)", adapter.properties.deviceName),
           .has_f64 = adapter.has_f64,
           .has_fma = false,
+          .threads = 0,
           .max_group_size = static_cast<int>(
               std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
                         limits.maxComputeWorkGroupSize[1]})),
