@@ -56,7 +56,7 @@ class PureOps {
       case Op::sqrt: return call(GLSLstd450Sqrt, OpenCLLIB::Sqrt);
       case Op::floor: return call(GLSLstd450Floor, OpenCLLIB::Floor);
       case Op::ceil: return call(GLSLstd450Ceil, OpenCLLIB::Ceil);
-      case Op::round: return call(GLSLstd450RoundEven, OpenCLLIB::Rint);
+      case Op::round: return is_vulkan_ ? rounded(to, x[0]) : library(OpenCLLIB::Rint, to, x);
       case Op::eq: return truth ? plain(spv::OpLogicalEqual) : number(spv::OpFOrdEqual, spv::OpIEqual);
       case Op::ne:
         return truth ? plain(spv::OpLogicalNotEqual) : number(spv::OpFUnordNotEqual, spv::OpINotEqual);
@@ -89,6 +89,20 @@ class PureOps {
   /// Some readers of OpSNegate and `s_abs` assume that they cannot overflow.
   Id negated(Scalar type, Id x) { return compute(spv::OpISub, type, {module_.constant(type, 0), x}); }
   Id magnitude(Scalar type, Id x) { return write(Op::max, type, type, {x, negated(type, x)}); }
+
+  /// lavapipe's RoundEven takes 1.5 to 1.0, and -0.0 to 0.0. A sum that has no room for a fraction rounds
+  /// rightly.
+  Id rounded(Scalar type, Id x) {
+    const Scalar whole = type == Scalar::f64 ? Scalar::i64 : Scalar::i32;
+    const Id large = real(type, type == Scalar::f64 ? 0x1p52 : 0x1p23);
+    const Id size = write(Op::abs, type, type, {x});
+    const Id nearest = write(Op::sub, type, type, {write(Op::add, type, type, {size, large}), large});
+    const Id sign_bit = module_.constant(whole, kir::bits_of_real(-0.0, type));
+    const Id sign = compute(spv::OpBitwiseAnd, whole, {compute(spv::OpBitcast, whole, {x}), sign_bit});
+    const Id bits = compute(spv::OpBitwiseOr, whole, {compute(spv::OpBitcast, whole, {nearest}), sign});
+    const Id has_fraction = write(Op::lt, type, Scalar::i1, {size, large});
+    return compute(spv::OpSelect, type, {has_fraction, compute(spv::OpBitcast, type, {bits}), x});
+  }
 
   /// Vulkan leaves OpSRem undefined for a negative operand.
   Id remainder(Scalar type, Id a, Id b) {

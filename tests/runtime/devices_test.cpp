@@ -507,6 +507,7 @@ kir::Kernel pass_totals_round(int64_t items) {
 }
 
 TEST(Spirv, WorkItemsThatStopAtDifferentTurnsStillMeetAtBarriers) {
+  if (error_code([] { describe_device("spirv"); }) == "no-device") GTEST_SKIP() << "no such device";
   const ScratchCache cache;
   constexpr int items = 20, scale = 4000;
   for (const int loop_turns : {0, 9999}) {
