@@ -325,3 +325,12 @@ def test_nothing_depends_on_the_locale(xetal: Xetal, device: str, german: dict[s
     got = xetal.eval(source, "--bind=x=0.5,2", f"--device={device}", env=german)
     assert got.lines == ["617.25 2469.0", "1000.25"]
     assert len(got.stats["runs"]) == 1
+
+
+@pytest.mark.parametrize(("text", "code"), [("1̲", "bad-underline"), ("1 ☃ 2", "not-decorated")])
+def test_render_refuses_what_is_not_the_decorated_form(xetal: Xetal, text: str, code: str) -> None:
+    assert xetal("render", "--raw", "-e", text).code == code
+
+
+def test_brackets_nest_only_so_deep(xetal: Xetal) -> None:
+    assert xetal.eval("(" * 20_000 + "1" + ")" * 20_000).code == "too-deep"

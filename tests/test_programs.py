@@ -1,5 +1,7 @@
 """Runs every case of tests/programs."""
 
+import re
+
 import pytest
 
 from cases import COMMAND_SECTIONS, Case, read_cases
@@ -52,3 +54,11 @@ def test_command(xetal: Xetal, case: Case, command: str) -> None:
     got = call(xetal, case, command)
     assert got.status == 0, f"{case.place}\n{got.stderr}"
     assert got.output.rstrip("\n") == case.sections[command], case.place
+
+
+def test_every_builtin_is_in_some_case() -> None:
+    table = (ROOT / "lang" / "builtins" / "builtins.def").read_text(encoding="utf-8")
+    names = [name.replace("\\\\", "\\") for name in re.findall(r'^XETAL_BUILTIN\(\w+, "(.+?)",', table, re.MULTILINE)]
+    text = "\n".join(part for case in CASES for part in (case.source, *case.files.values()))
+    assert names
+    assert [name for name in names if name not in text] == []
