@@ -1,4 +1,4 @@
-"""Six more kinds of work, which race.py reports apart: `--module more_workloads.py`.  See workloads.py."""
+"""Six more kinds of work, which race.py reports apart: `scripts/bench more`.  See workloads.py."""
 
 from typing import Any
 

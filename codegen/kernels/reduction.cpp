@@ -17,6 +17,7 @@ using kir::Value;
 using Values = std::vector<Value>;
 
 constexpr int64_t task_items = 16384;
+constexpr int64_t enough_work_items = 1 << 17;
 constexpr int64_t min_band_rows = 24;
 
 class Reduction {
@@ -97,7 +98,8 @@ class Reduction {
   /// A block is every so-manyth item, so that neighbouring work-items read neighbouring items.
   Grid write_blocks_for_work_items(Emitter& emitter) {
     KernelWriter& out = emitter.out;
-    blocks_ = std::min(length_ / 16, 4 * static_cast<int64_t>(std::sqrt(static_cast<double>(length_))));
+    blocks_ = std::min({length_ / 16, 4 * static_cast<int64_t>(std::sqrt(static_cast<double>(length_))),
+                        ceil_div(enough_work_items, item_count(group_.shape))});
     const Accumulators accumulators(emitter, emitter.top(), folds_);
     add_partial_buffers(accumulators);
     return for_each_position(emitter, join_shapes(group_.shape, Shape{blocks_}), {.separate_axes = 1},

@@ -198,7 +198,8 @@ void plan_scan(FusedGraph& fused, const xir::Group& group) {
             const Operand operands[] = {{out.get(total)}, {item}};
             const Value next = emitter.operate(scan.scalar, scan.item, operands, false);
             out.set(total, next);
-            emitter.store(emitter.memory_of(*fused.buffers[id]),
+            emitter.store(blocks.is_cut() ? emitter.stream_of(*fused.buffers[id])
+                                          : emitter.memory_of(*fused.buffers[id]),
                           emitter.indices.flatten(position, scan.shape), next);
           });
         });

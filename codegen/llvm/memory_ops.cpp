@@ -30,7 +30,7 @@ class Access {
 
   LLVMValueRef load(LLVMValueRef index, LLVMValueRef mask) {
     if (lanes_of(index) > 1) return gather(index, mask);
-    if (place_.memory->streaming && !place_.memory->written && lanes_ > 1) prefetch(index);
+    if (place_.memory->streaming && !place_.memory->written) prefetch(index);
     if (!mask) return plain_load(items_, address(index));
     if (has_masked_moves()) return masked("llvm.masked.load", {address(index), mask, zeros()}, 0);
     const Variable loaded = scratch(zeros());
@@ -98,7 +98,7 @@ class Access {
   /// A store that bypasses the cache spares the read of its line, but must be aligned.
   void store_whole(LLVMValueRef items, LLVMValueRef address) {
     const unsigned bytes = item_bytes_ * lanes_;
-    if (!place_.memory->streaming || bytes % 16 != 0) {
+    if (!place_.memory->streaming || (bytes % 16 != 0 && bytes != 8)) {
       plain_store(items, address);
       return;
     }
