@@ -77,6 +77,7 @@ Status show_devices(World& world) {
 Status show_targets(World& world) {
   world.write(row("xir", "the array IR, before fusion"));
   for (const codegen::Target& target : codegen::targets()) world.write(row(target.name, target.summary));
+  world.write("  opencl-binary saves what the driver of an OpenCL --device compiles\n");
   for (const codegen::ArchFamily* family : codegen::arch_families()) {
     world.write(fmt::format("  --arch takes these for {}:\n", family->heading));
     for (const auto& [name, summary] : family->list()) world.write("  " + row(name, summary));

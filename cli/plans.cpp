@@ -38,16 +38,34 @@ codegen::DeviceDescription device_for_target(const Options& options) {
   }
   if (usual.warp_size == 0) chosen.warp_size = 0;  // The language has no shuffle.
   if (chosen.arch.empty()) chosen.arch = usual.arch;
+  chosen.has_functions = usual.has_functions;
   return chosen;
 }
 
 /// Runs the program with no output and no files written.
-void plan(const Checked& checked, Workspace& workspace, runtime::Engine& engine) {
+void plan(const Checked& checked, Workspace& workspace, runtime::Engine& engine, bool notes_output = false) {
   World& world = workspace.world();
   world.writes_files = false;
-  const Redirect no_output(world, Stream::output);
+  const Redirect no_output(world, Stream::output, [&](std::string_view text) {
+    if (notes_output) engine.note_output(text);
+  });
   const Redirect no_errors(world, Stream::errors);
   workspace.make_machine(engine.begin_run(world))->run(checked.program);
+}
+
+/// The one target that needs its device.
+Status emit_opencl_binary(Options options, World& world) {
+  std::string& device = options.engine.device;
+  if (device == "auto") device = "opencl";
+  if (!device.starts_with("opencl") || options.output_file.empty())
+    throw UsageError("--target opencl-binary takes an OpenCL --device, and -o FILE");
+  const Source source = read_source(options);
+  Workspace workspace(options, world);
+  runtime::Engine engine(options.engine, chosen_device(options.engine));
+  return workspace.report(attempt([&] {
+    plan(workspace.check(source), workspace, engine);
+    runtime::replace_file(options.output_file, {engine.emit_binary(options.engine)});
+  }));
 }
 
 }  // namespace
@@ -66,11 +84,12 @@ Status explain_plans(const Options& options, World& world) {
 }
 
 Status emit_kernels(const Options& options, World& world) {
+  if (options.target == "opencl-binary") return emit_opencl_binary(options, world);
   const Source source = read_source(options);
   Workspace workspace(options, world);
   runtime::Engine engine(options.engine, device_for_target(options));
   return workspace.report(attempt([&] {
-    plan(workspace.check(source), workspace, engine);
+    plan(workspace.check(source), workspace, engine, /*notes_output=*/options.target == "xir");
     const std::string module = engine.emit(options.target);
     if (!options.output_file.empty()) return runtime::replace_file(options.output_file, {module});
     const auto show = options.target == "xir" ? nullptr : codegen::find_target(options.target).show;

@@ -82,9 +82,23 @@ class Runner {
   RunTimes times_;
 };
 
+Status run_module(const Options& options, World& world) {
+  if (options.engine.device == "eval") throw UsageError("the evaluator runs no XIR; give another --device");
+  if (!options.bindings.empty() || !options.save_file.empty() || options.repeat > 1)
+    throw UsageError("--bind, --save and --repeat need the source, not its XIR");
+  const std::string text = read_source(options.file).text;
+  world.style = options.style;
+  runtime::Engine engine(options.engine);
+  RunTimes times;
+  times.measure([&] { engine.run_module(text, world); });
+  times.write(options.stats_file, engine);
+  return Status::success;
+}
+
 }  // namespace
 
 Status run_program(const Options& options, World& world) {
+  if (options.file.ends_with(".xir")) return run_module(options, world);
   if (options.save_file.ends_with(".csv")) throw UsageError("--save writes .npy files, not CSV");
   const Source source = read_source(options);
   return Runner(options, world).run(source);

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "lang/diagnostics/diagnostic.h"
 #include "lang/primitives/world.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/registry.h"
 #include "runtime/devices/self_test.h"
 #include "runtime/tracer/tracer.h"
 
@@ -95,5 +98,21 @@ std::string Engine::explain(const SourceMap& sources) const {
 }
 
 std::string Engine::emit(std::string_view target) const { return state_->compiler.record->emit(target); }
+
+std::string Engine::emit_binary(const EngineOptions& device) const {
+  const std::span<const kir::Kernel* const> kernels = state_->compiler.record->kernels();
+  if (kernels.empty()) fail("no-kernels", "the program has no kernels to compile");
+  std::string binary =
+      open_device(device.device, device.threads, device.arch)->compile("module", kernels)->binary();
+  if (binary.empty()) fail("device", fmt::format("the driver of {} gives no binary", state_->name));
+  return binary;
+}
+
+void Engine::note_output(std::string_view text) { state_->compiler.record->add_output(text); }
+
+void Engine::run_module(std::string_view text, World& world) {
+  begin_run(world);
+  runtime::run_module(text, state_->compiler, world);
+}
 
 }  // namespace xetal::runtime

@@ -63,6 +63,12 @@ class Engine {
   [[nodiscard]] std::string explain(const SourceMap& sources) const;
   /// The kernels so far as one module. `target` is `xir`, or one in the table of targets.
   [[nodiscard]] std::string emit(std::string_view target) const;
+  /// The same as the driver of a device compiles it.
+  [[nodiscard]] std::string emit_binary(const EngineOptions& device) const;
+  /// Told each piece of the program's output, the engine can emit XIR that is a whole program.
+  void note_output(std::string_view text);
+  /// Runs such XIR, as one run. Not on `eval`.
+  void run_module(std::string_view text, World& world);
 
  private:
   struct State;

@@ -12,7 +12,7 @@ run_packages=(
   ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev
   libvulkan-dev mesa-vulkan-drivers spirv-headers spirv-tools
 )
-test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locales oclgrind python3-venv)
+test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locales mesa-opencl-icd oclgrind python3-venv)
 test_packages+=(llvm-spirv-15 mesa-opencl-icd vulkan-validationlayers)
 test_packages+=(lld-22 qemu-user)
 lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22)

@@ -105,3 +105,59 @@ def test_an_absent_device_is_not_a_difference(xetal: Xetal) -> None:
     xetal.write("p.xtl", "1")
     got = xetal("baseline", "check", "p.xtl", "--device=opencl:99")
     assert (got.output, got.code) == ("", "no-device")
+
+
+FLOATS = "2 2 r_eshape 1000.0 * 1.0 0.001 -0.5 0.25\n0.5 * 0.25 1.0\n100000 + 1 2\n"
+FLOATS_RECORD = "xetal baseline 1\nstatus 0\noutput\n| 1000.0   1.0\n| -500.0 250.0\n| 0.125 0.5\n| 100001 100002\n"
+
+
+@pytest.mark.parametrize("device", ["cpu"])
+@pytest.mark.parametrize(
+    ("option", "old", "new", "report"),
+    [
+        ("--float=f32", "250.0", "250.09", "ok   p.xtl: worst error 9e-05"),
+        ("--float=f32", "250.0", "250.11", "FAIL p.xtl: line 2: expected `250.11`, got `250.0`, an error of 0.00011"),
+        ("--float=f32", "0.125", "0.126", "FAIL p.xtl: line 3"),
+        ("--float=f32", "-500.0", "500.0", "FAIL p.xtl: line 2"),
+        ("--float=f32", "100002", "100003", "FAIL p.xtl: line 4: expected `100003`, got `100002`"),
+        ("--float=f32", "100001 ", "100001  ", "FAIL"),
+        ("--float=f32", "0.125", "NaN", "FAIL"),
+        ("--float=f32", "0.5\n", "0.5 0.0\n", "FAIL"),
+        ("--float=f32", "100002\n", "100002\n| 1.0\n", "FAIL p.xtl: the output stops short"),
+        ("--float=f32", "| 100001 100002\n", "", "FAIL"),
+        ("--float=f32", "status 0", "status 1\nerror domain", "FAIL p.xtl: expected error[domain], got success"),
+        ("--math=fast", "250.0", "250.0000009", "ok   p.xtl: worst error 9e-10"),
+        ("--math=fast", "250.0", "250.0000011", "FAIL p.xtl: line 2"),
+        ("--float=soft64", "250.0", "250.00000000000003", "FAIL p.xtl: line 2, item 2"),
+    ],
+)
+def test_floats_may_be_off_by_a_share_of_their_arrays_largest(
+    xetal: Xetal, device: str, option: str, old: str, new: str, report: str
+) -> None:
+    xetal.write("p.xtl", FLOATS)
+    xetal.write("baselines/p.baseline", FLOATS_RECORD.replace(old, new))
+    got = xetal("baseline", "check", "p.xtl", f"--device={device}", option)
+    assert got.output.startswith(report)
+    assert got.status == report.startswith("FAIL")
+
+
+@pytest.mark.parametrize("device", ["cpu"])
+@pytest.mark.parametrize("style", [[], ["--ascii"]])
+def test_a_frame_may_grow_with_its_floats(xetal: Xetal, device: str, style: list[str]) -> None:
+    xetal.write("p.xtl", "2 2 r_eshape 0.1 * 1.0 -2.0 4.0 8.0")
+    xetal("baseline", "record", "p.xtl", "--box", *style)
+    assert "worst error" in xetal("baseline", "check", "p.xtl", "--box", *style, "--float=f32").lines[0]
+
+
+@pytest.mark.parametrize("device", ["cpu"])
+def test_a_baseline_can_say_why_it_does_not_hold_in_f32(xetal: Xetal, device: str) -> None:
+    xetal.write("p.xtl", "(1e9 + 1.0 2.0) - 1e9")
+    xetal("baseline", "record", "p.xtl")
+    check = ["baseline", "check", "p.xtl", f"--device={device}"]
+    assert xetal(*check, "--float=f32").code == "baseline-mismatch"
+    record = xetal.folder / "baselines/p.baseline"
+    record.write_text(record.read_text().replace("status", "not in f32: it cancels\nstatus"))
+    xetal("baseline", "record", "p.xtl")
+    lines = xetal(*check, "--float=f32").lines
+    assert (lines[0], "1 skipped" in lines[1]) == ("skip p.xtl: it cancels", True)
+    assert xetal(*check).lines[0] == "ok   p.xtl"

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view heading = "xetal baseline 1";
 constexpr std::string_view no_newline = "no final newline";
+constexpr std::string_view excuse = "not in f32: ";
 
 /// Spells out what an editor or a version control system might change, or a reader miss.
 std::string escape(std::string_view line) {
@@ -56,6 +57,7 @@ class RecordParser {
   Record parse() {
     Record record;
     if (!accept(heading)) expected(fmt::format("`{}`, the format that this xetal reads", heading));
+    if (peek().starts_with(excuse)) record.not_in_f32 = trim(lines_[next_++].substr(excuse.size()));
     if (accept("status 1")) {
       const std::vector<std::string_view> words = split_words(peek());
       if (words.size() != 2 || words[0] != "error") expected("`error CODE`");
@@ -134,6 +136,7 @@ std::string ending(const Record& record) {
 
 std::string format_record(const Record& record) {
   std::string text = fmt::format("{}\n", heading);
+  if (!record.not_in_f32.empty()) text += fmt::format("{}{}\n", excuse, record.not_in_f32);
   text += record.error.empty() ? "status 0\n" : fmt::format("status 1\nerror {}\n", record.error);
   text += "output\n";
   for (const std::string_view line : split_lines(record.output)) {

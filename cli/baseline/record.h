@@ -10,6 +10,8 @@ namespace xetal::cli {
 struct Record {
   std::string output;
   std::string error;  ///< Its code; empty after a successful run.
+  /// Why the output cannot hold with 32-bit Floats, if someone has written that in the baseline.
+  std::string not_in_f32;
 };
 
 /// The text of a baseline file, as docs/command-line.md describes it.

@@ -23,7 +23,10 @@ int64_t narrowed(int64_t bits) { return std::bit_cast<uint32_t>(to_single(std::b
 class Legaliser {
  public:
   Legaliser(const kir::Kernel& kernel, const Schedule& schedule)
-      : kernel_(kernel), floats_(schedule.floats), flaws_(flaws_to_avoid(schedule)) {}
+      : kernel_(kernel),
+        floats_(schedule.floats),
+        flaws_(flaws_to_avoid(schedule)),
+        has_functions_(schedule.device.has_functions) {}
 
   kir::Kernel run() {
     for (const kir::Memory& memory : kernel_.memories) memories_.push_back(declare(memory));
@@ -172,26 +175,45 @@ class Legaliser {
            (op == Op::mul && flaws_.contracts);
   }
 
-  Value in_integers(Op op, std::span<const Value> x) {
-    const Int a = as_bits(x.front());
-    const Int last = as_bits(x.back());
-    const auto real = [&](Int bits) { return from_bits(bits, held(Scalar::f64)); };
+  Value in_integers(Op op, std::span<const Value> operands) {
+    std::vector<Value> x;
+    for (const Value operand : operands) x.push_back(as_bits(operand).in(out_));
+    if (kir::info(op).rule == kir::Rule::compare)
+      return soft::compare(op, {out_, x[0]}, {out_, x[1]}).in(out_);
+    if (op == Op::sub) {
+      op = Op::add;
+      x[1] = soft::negate({out_, x[1]}).in(out_);
+    }
+    const bool is_called = has_functions_ && op != Op::neg && op != Op::abs;
+    return from_bits({out_, is_called ? out_.call(function_for(op), x)[0] : expand(op, x)},
+                     held(Scalar::f64));
+  }
+
+  /// A driver takes minutes over a few sines written out in full.
+  uint32_t function_for(Op op) {
+    const auto [entry, is_new] = soft_functions_.try_emplace(op);
+    if (is_new) {
+      entry->second = out_.declare_function(std::vector(kir::info(op).operands, Scalar::i64), {Scalar::i64});
+      out_.define_function(entry->second,
+                           [&](std::span<const Value> x) { return std::vector{expand(op, x)}; });
+    }
+    return entry->second;
+  }
+
+  Value expand(Op op, std::span<const Value> x) {
+    const Int a(out_, x.front());
+    const Int last(out_, x.back());
     switch (op) {
-      case Op::add: return real(soft::add(a, last));
-      case Op::sub: return real(soft::add(a, soft::negate(last)));
-      case Op::mul: return real(soft::multiply(a, last));
-      case Op::div: return real(soft::divide(a, last));
-      case Op::neg: return real(soft::negate(a));
-      case Op::abs: return real(soft::magnitude(a));
-      case Op::fma: return real(soft::multiply_add(a, as_bits(x[1]), last));
-      case Op::sqrt: return real(soft::square_root(a));
+      case Op::add: return soft::add(a, last).in(out_);
+      case Op::mul: return soft::multiply(a, last).in(out_);
+      case Op::div: return soft::divide(a, last).in(out_);
+      case Op::neg: return soft::negate(a).in(out_);
+      case Op::abs: return soft::magnitude(a).in(out_);
+      case Op::fma: return soft::multiply_add(a, {out_, x[1]}, last).in(out_);
+      case Op::sqrt: return soft::square_root(a).in(out_);
       case Op::floor:
       case Op::ceil:
-      case Op::round: return real(soft::whole(op, a));
-      case Op::eq:
-      case Op::ne:
-      case Op::lt:
-      case Op::le: return soft::compare(op, a, last).in(out_);
+      case Op::round: return soft::whole(op, a).in(out_);
       default: internal_error("Float width: `" + std::string(kir::info(op).name) + "` has no integer form");
     }
   }
@@ -199,7 +221,9 @@ class Legaliser {
   const kir::Kernel& kernel_;
   Floats floats_;
   FloatFlaws flaws_;
+  bool has_functions_;
   kir::Builder out_;
+  std::map<Op, uint32_t> soft_functions_;
   std::vector<kir::MemoryId> memories_;
 
   // Of the function that is being copied.

@@ -23,6 +23,7 @@ constinit const Dialect opencl_c = {
     .atomic_max = "atomic_max({0}, {1})",
     .atomic_or = "atomic_or({0}, {1})",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    .function = "__attribute__((noinline)) {0} {1}",
 };
 
 constinit const Dialect cuda_cpp = {

@@ -34,6 +34,8 @@ struct Dialect {
   std::string_view atomic_max;       ///< address, value
   std::string_view atomic_or;        ///< address, value
   std::string_view barrier;
+  /// result type, name: a function that is not to be inlined. Only for a description that `has_functions`.
+  std::string_view function;
 
   std::string_view real_product = "{0} * {1}";  ///< Two Floats: must never be fused with a sum.
   std::string_view shuffle;                     ///< value, lane

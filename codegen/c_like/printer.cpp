@@ -1,6 +1,6 @@
 #include "codegen/c_like/printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -56,9 +56,12 @@ class Tables {
 
 class KernelPrinter {
  public:
-  KernelPrinter(const kir::Kernel& kernel, const Dialect& dialect, Tables& tables)
+  /// `callees` names the kernel's functions.
+  KernelPrinter(const kir::Kernel& kernel, const Dialect& dialect, Tables& tables,
+                std::span<const std::string> callees, size_t function = 0)
       : kernel_(kernel),
-        function_(kernel.functions[0]),
+        function_(kernel.functions[function]),
+        callees_(callees),
         dialect_(dialect),
         names_(function_.instructions.size()) {
     for (const kir::Memory& memory : kernel.memories) {
@@ -75,6 +78,18 @@ class KernelPrinter {
     if (can_fail_) line("bool failing = false;");
     print_instructions(kir::BlockId{0});
     publish_failure();
+    return text_ + "}\n";
+  }
+
+  /// A function other than the entry, from its parameters on.
+  std::string print_function() {
+    const auto is_plain = [](const Instruction& i) { return kir::is_pure(i.op) || i.op == Op::give; };
+    if (function_.results.size() != 1 || !std::ranges::all_of(function_.instructions, is_plain))
+      internal_error("a function with control flow or memory runs only on the CPU");
+    for (size_t i = 0; i < function_.parameters.size(); ++i)
+      text_ += fmt::format("{}const {} scalar{}", i == 0 ? "" : ", ", type(function_.parameters[i]), i);
+    text_ = fmt::format("({}) {{\n", text_);
+    print_instructions(kir::BlockId{0});
     return text_ + "}\n";
   }
 
@@ -170,6 +185,9 @@ class KernelPrinter {
         print_nested("do {", instruction.blocks[0]);
         line(fmt::format("}} while ({});", x[0]));
         break;
+      case Op::call: name_of(self) = fmt::format("{}({})", callees_[immediate], fmt::join(x, ", ")); break;
+      case Op::result: define(self, x[0]); break;
+      case Op::give: line(fmt::format("return {};", x[0])); break;
       default: define(self, expression(dialect_, instruction, operand_type(instruction), x));
     }
   }
@@ -200,6 +218,7 @@ class KernelPrinter {
 
   const kir::Kernel& kernel_;
   const kir::Function& function_;
+  std::span<const std::string> callees_;
   const Dialect& dialect_;
   std::vector<std::string> names_;
   std::vector<std::string> memory_names_;
@@ -207,6 +226,28 @@ class KernelPrinter {
   int named_ = 0;
   int depth_ = 1;
   std::string text_;
+};
+
+/// Defines each function once for the whole module.
+class Functions {
+ public:
+  /// Appends the kernel's new functions to the code, and names them all.
+  std::vector<std::string> define(const kir::Kernel& kernel, const Dialect& dialect, Tables& tables,
+                                  std::string& code) {
+    std::vector<std::string> callees(1);
+    for (size_t i = 1; i < kernel.functions.size(); ++i) {
+      const auto [entry, is_new] =
+          names_.try_emplace(KernelPrinter(kernel, dialect, tables, {}, i).print_function(),
+                             fmt::format("function{}", names_.size()));
+      const std::string_view result = type_name(dialect, kernel.functions[i].results[0]);
+      if (is_new) code += "\n" + fill_in(dialect.function, result, entry->second) + entry->first;
+      callees.push_back(entry->second);
+    }
+    return callees;
+  }
+
+ private:
+  std::map<std::string, std::string> names_;
 };
 
 bool has_f64(const kir::Kernel* kernel) {
@@ -223,10 +264,11 @@ std::string kernel_name(size_t kernel) { return fmt::format("kernel_{}", kernel)
 
 std::string print_module(std::span<const kir::Kernel* const> kernels, const Dialect& dialect) {
   Tables tables(dialect);
+  Functions functions;
   std::string code;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    if (kernels[i]->functions.size() > 1) internal_error("a kernel that makes calls runs only on the CPU");
-    code += KernelPrinter(*kernels[i], dialect, tables).print(kernel_name(i));
+    const std::vector<std::string> callees = functions.define(*kernels[i], dialect, tables, code);
+    code += KernelPrinter(*kernels[i], dialect, tables, callees).print(kernel_name(i));
   }
   return fmt::format("{}{}{}{}", dialect.prelude,
                      std::ranges::any_of(kernels, has_f64) ? dialect.f64_prelude : "", tables.text(), code);

@@ -54,6 +54,9 @@ struct DeviceDescription {
   /// If it is known before compiling that kernels get less than `max_group_size`; otherwise 0.
   int max_kernel_group_size = 0;
 
+  /// Whether the language that reaches the device has functions, of scalars alone, that call no others.
+  bool has_functions = false;
+
   FloatFlaws f64_flaws;
   FloatFlaws f32_flaws;
 };

@@ -27,7 +27,14 @@ DeviceDescription portable_opencl() {
           .shared_bytes = 32 << 10,
           .max_buffer_bytes = int64_t{1} << 31,
           .max_buffers = 127,
-          .max_parameter_bytes = 1016};
+          .max_parameter_bytes = 1016,
+          .has_functions = true};
+}
+
+DeviceDescription portable_opencl_spirv() {
+  DeviceDescription device = portable_opencl();
+  device.has_functions = false;
+  return device;
 }
 
 /// What every desktop driver of Vulkan offers.
@@ -100,8 +107,8 @@ constexpr Target table[] = {
     {"opencl", "OpenCL C 1.2", portable_opencl, emit_opencl},
     {"spirv", "SPIR-V 1.3, as Vulkan compute shaders", portable_vulkan, emit_spirv<spirv::Flavour::vulkan>,
      nullptr, spirv::disassemble},
-    {"spirv-opencl", "SPIR-V 1.0, as OpenCL kernels", portable_opencl, emit_spirv<spirv::Flavour::opencl>,
-     nullptr, spirv::disassemble},
+    {"spirv-opencl", "SPIR-V 1.0, as OpenCL kernels", portable_opencl_spirv,
+     emit_spirv<spirv::Flavour::opencl>, nullptr, spirv::disassemble},
     {"llvm", "LLVM IR for this CPU, or for any --arch", this_cpu, emit_through_llvm<NativeForm::llvm_ir>},
     {"asm", "assembly for this CPU, or for any --arch", this_cpu, emit_through_llvm<NativeForm::assembly>},
     {"cuda", "CUDA C++", first_of<nvidia_archs>, emit_cuda, &nvidia_archs},

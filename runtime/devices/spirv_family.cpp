@@ -21,8 +21,10 @@ std::vector<size_t> opencl_positions() {
 std::vector<codegen::DeviceDescription> find_devices() {
   std::vector<codegen::DeviceDescription> devices = vulkan::find_devices();
   const std::vector<codegen::DeviceDescription> of_opencl = opencl::find_devices();
-  for (const size_t position : opencl_positions())
+  for (const size_t position : opencl_positions()) {
     devices.emplace_back(of_opencl[position]).model += ", through OpenCL";
+    devices.back().has_functions = false;
+  }
   return devices;
 }
 

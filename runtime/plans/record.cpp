@@ -111,15 +111,15 @@ class PlanText {
 
 }  // namespace
 
-void Record::add_graph(const xir::Graph& graph) {
+bool Record::add_graph(const xir::Graph& graph) {
   const kir::Hash key = xir::hash(graph);
   if (const auto known = flush_by_graph_.find(key); known != flush_by_graph_.end()) {
     ++flushes_[known->second].times;
-    return;
+    return true;
   }
   xir::verify(graph, "lowering");
   codegen::PlannedGraph planned = codegen::plan_graph(graph, schedule_);
-  if (planned.plan.steps.empty()) return;
+  if (planned.plan.steps.empty()) return false;
   const std::vector<const kir::Kernel*> kernels = kernels_of(planned.plan.steps);
   std::vector<kir::Hash> hashes = {{xir::hash_structure(graph)}};
   for (const kir::Kernel* kernel : kernels) {
@@ -130,6 +130,22 @@ void Record::add_graph(const xir::Graph& graph) {
   flush_by_graph_[key] = entry->second;
   if (is_new) flushes_.push_back({graph, std::move(planned), 0});
   ++flushes_[entry->second].times;
+  return true;
+}
+
+void Record::add_uses(std::vector<Value> inputs, std::vector<std::optional<size_t>> printed) {
+  uses_ = {std::move(inputs), std::move(printed), output_.size()};
+}
+
+std::optional<Script> Record::script() const {
+  const bool is_one_flush = flushes_.size() == 1 && flushes_[0].times == 1;
+  if (!is_one_flush || !uses_ || uses_->first_output + uses_->printed.size() != output_.size())
+    return std::nullopt;
+  Script script{schedule_.device.is_cpu, uses_->inputs, {output_.begin(), output_.end()}};
+  for (size_t i = 0; i < uses_->printed.size(); ++i) {
+    if (uses_->printed[i]) script.output[uses_->first_output + i] = *uses_->printed[i];
+  }
+  return script;
 }
 
 void Record::add_refusal(Span call, std::string reason) {
@@ -157,6 +173,7 @@ std::string Record::explain(const SourceMap& sources) const {
 
 std::string Record::emit(std::string_view target) const {
   if (target != "xir") return codegen::find_target(target).emit(kernels_, schedule_.device);
+  if (const std::optional<Script> whole = script()) return write_module(flushes_[0].graph, *whole);
   xir::Builder all;
   std::vector<xir::NodeId> results;
   for (const Flush& flush : flushes_) {

@@ -5,6 +5,7 @@
 
 #include "codegen/kernels/planner.h"
 #include "ir/kir/hash.h"
+#include "runtime/plans/module.h"
 
 namespace xetal {
 class SourceMap;
@@ -17,20 +18,36 @@ class Record {
  public:
   explicit Record(codegen::Schedule schedule) : schedule_(std::move(schedule)) {}
 
-  void add_graph(const xir::Graph& graph);
+  /// False if the graph needs no kernel.
+  bool add_graph(const xir::Graph& graph);
+  /// For the graph just added: its inputs, and for each print that follows it, the result that is printed.
+  void add_uses(std::vector<Value> inputs, std::vector<std::optional<size_t>> printed);
+  /// One piece of the program's output.
+  void add_output(std::string_view text) { output_.emplace_back(text); }
   void add_refusal(Span call, std::string reason);
 
   [[nodiscard]] std::string explain(const SourceMap& sources) const;
   [[nodiscard]] std::string emit(std::string_view target) const;
+  [[nodiscard]] std::span<const kir::Kernel* const> kernels() const { return kernels_; }
 
  private:
+  struct Uses {
+    std::vector<Value> inputs;
+    std::vector<std::optional<size_t>> printed;
+    size_t first_output;
+  };
   struct Flush {
     xir::Graph graph;
     codegen::PlannedGraph planned;
     int64_t times = 1;
   };
 
+  /// Only for a program of one flush, whose prints end its output: nothing else there can rest on a kernel.
+  [[nodiscard]] std::optional<Script> script() const;
+
   codegen::Schedule schedule_;
+  std::optional<Uses> uses_;
+  std::vector<std::string> output_;
   std::vector<Flush> flushes_;
   /// Graphs that come to the same kernels are one flush, met again.
   std::map<std::vector<kir::Hash>, size_t> flush_by_kernels_;

@@ -162,6 +162,14 @@ std::vector<std::pair<Result*, xir::NodeId>> Trace::take_live_results() {
   return live;
 }
 
+std::vector<Value> Trace::printed_values() const {
+  std::vector<Value> values;
+  for (const Entry& entry : log_) {
+    if (!entry.call) values.push_back(entry.arguments[0]);
+  }
+  return values;
+}
+
 void Trace::print_all(World& world, Transfers& transfers) {
   for (const Entry& entry : log_) {
     if (!entry.call) run_entry(world, transfers, entry);

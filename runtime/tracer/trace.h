@@ -31,6 +31,7 @@ class Trace {
 
   /// The results that the program, or a print, can still read. None of the results is pending afterwards.
   std::vector<std::pair<Result*, xir::NodeId>> take_live_results();
+  [[nodiscard]] std::vector<Value> printed_values() const;
   /// With the live results settled.
   void print_all(World& world, Transfers& transfers);
   /// Settles all results on the host, and gives the number of array items that took.

@@ -303,6 +303,24 @@ std::optional<Value> Tracer::lower_call(const Call& call, std::optional<int64_t>
 
 void Tracer::replay(Trace& trace) { counters_.host_items += trace.replay(world_, transfers_); }
 
+void Tracer::record_uses(const Trace& trace, std::span<const size_t> kept_inputs,
+                         std::span<const std::pair<Result*, xir::NodeId>> live) {
+  std::vector<std::optional<size_t>> printed;
+  for (const Value& value : trace.printed_values()) {
+    std::optional<size_t>& result = printed.emplace_back();
+    for_each_leaf(value, [&](const Value& leaf) {
+      for (size_t i = 0; i < live.size(); ++i) {
+        if (leaf.is_object() && leaf.object() == live[i].first) result = i;
+      }
+    });
+    // A module prints only whole results.
+    if (result && value.is(Kind::tuple)) return;
+  }
+  std::vector<Value> inputs;
+  for (const size_t input : kept_inputs) inputs.push_back(transfers_.to_host(trace.scope.input_value(input)));
+  compiler_.record->add_uses(std::move(inputs), std::move(printed));
+}
+
 void Tracer::flush(const Object* spare) {
   if (trace_->length() == 0) return;
   const std::unique_ptr<Trace> trace = std::exchange(trace_, std::make_unique<Trace>());
@@ -314,7 +332,7 @@ void Tracer::flush(const Object* spare) {
   const xir::Graph& graph = pruned.graph;
   if (graph.nodes.empty()) return trace->print_all(world_, transfers_);
   if (compiler_.record) {
-    compiler_.record->add_graph(graph);
+    if (compiler_.record->add_graph(graph)) record_uses(*trace, pruned.kept_inputs, live);
     return replay(*trace);
   }
 

@@ -61,6 +61,8 @@ class Tracer final : public ArrayDomain, private lower::Host {
   /// Runs the trace. `spare` is an input that nothing will read again.
   void flush(const Object* spare = nullptr);
   void replay(Trace& trace);
+  void record_uses(const Trace& trace, std::span<const size_t> kept_inputs,
+                   std::span<const std::pair<Result*, xir::NodeId>> live);
 
   Compiler& compiler_;
   World& world_;

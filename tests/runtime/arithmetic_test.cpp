@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/arithmetic/float_width.h"
+#include "codegen/arithmetic/integers.h"
 #include "ir/kir/text.h"
 #include "ir/kir/vectorise.h"
 #include "lang/numerics/elementary.h"
@@ -69,7 +71,8 @@ kir::Kernel write_kernel(const Case& test, const Schedule& schedule) {
                                                        std::span(operands, xir::arity(test.op)));
     builder.store(results, i, reinterpret(builder, result, Scalar::i64));
   });
-  return builder.finish();
+  return schedule.floats == codegen::Floats::f64 ? builder.finish()
+                                                 : legalise_floats(builder.finish(), schedule);
 }
 
 std::string describe(const Case& test, const Trial& trial) {
@@ -245,6 +248,59 @@ std::vector<Case> integer_cases(const Schedule& schedule) {
   return cases;
 }
 
+/// The widest ranges that each method claims, with every kind of divisor.
+RangePairs claimed_ranges(codegen::DivisionMethod method) {
+  constexpr Interval fixed_up = {-(int64_t{1} << 52), int64_t{1} << 52};
+  constexpr Interval negative = {least_int, 0};
+  using Method = codegen::DivisionMethod;
+  switch (method) {
+    case Method::mask:
+      return {{any, exactly(1)},
+              {any, exactly(-1)},
+              {any, exactly(-8)},
+              {any, exactly(int64_t{1} << 62)},
+              {any, exactly(least_int)}};
+    case Method::compare:
+      return {{{-7, 6}, exactly(7)},
+              {{7, 13}, exactly(-7)},
+              {{0, 5}, {6, greatest_int}},
+              {{least_int, -1}, exactly(greatest_int)}};
+    case Method::magic:
+      return {{any, exactly(3)},
+              {any, exactly(-7)},
+              {any, exactly(greatest_int)},
+              {natural, exactly(1000003)},
+              {narrow, exactly(7)},
+              {narrow, exactly(-INT32_MAX)},
+              {narrow, exactly(int64_t{3} << 30)}};
+    case Method::reciprocal:
+      return {{any, any}, {medium, any}, {fixed_up, any}, {fixed_up, natural}, {any, exactly(-49)}};
+    case Method::narrow:
+      return {{any, any}, {narrow, narrow}, {{0, INT32_MAX}, {0, INT32_MAX}}, {any, exactly(-1)}};
+    case Method::remainder: return {{natural, natural}, {negative, negative}};
+    case Method::divide: return {{any, any}, {any, natural}, {any, exactly(-1)}, {any, exactly(7)}};
+  }
+  return {};
+}
+
+/// Adds operands of every pair of lengths in bits, on either side of a quotient's step.
+Case with_every_size(Case test) {
+  std::mt19937_64 random(2);
+  const auto draw = [&](Interval range, int shift) {
+    return std::clamp(static_cast<int64_t>(random()) >> shift, range.low, range.high);
+  };
+  for (int i = 0; i < 64 * 64 * (is_full_tier() ? 16 : 1); ++i) {
+    const int64_t y = draw(test.y.range, i % 64);
+    const __int128 x = draw(test.x.range, i / 64 % 64);
+    if (y == 0) continue;
+    for (const __int128 n : {x, x / y * y, x / y * y - 1, x / y * y + 1}) {
+      if (n >= test.x.range.low && n <= test.x.range.high)
+        test.trials.push_back({static_cast<int64_t>(n), y, reference_result(test.op, n, y)});
+    }
+  }
+  return test;
+}
+
 // Floats
 
 std::optional<int64_t> real_result(ScalarOp op, double x, double y, Math math) {
@@ -343,6 +399,50 @@ TEST_F(Arithmetic, IntsInNarrowVectorsWithConservativeChecks) {
 TEST_F(Arithmetic, IntsOneAtATime) {
   schedule.lanes = 1;
   check_integers();
+}
+
+TEST_F(Arithmetic, EachMethodOfDivisionOverTheRangesThatItClaims) {
+  for (size_t number = 0; number < 2 * codegen::division_names.size(); ++number) {
+    const auto method = static_cast<codegen::DivisionMethod>(number / 2);
+    SCOPED_TRACE(codegen::division_names[number / 2]);
+    schedule.overrides.division = method;
+    schedule.lanes = number % 2 == 0 ? 1 : 4;
+    std::vector<Case> cases;
+    for (const auto& [x, d] : claimed_ranges(method)) {
+      EXPECT_EQ(codegen::integers::choose_division(schedule, x, d).method, method);
+      for (const ScalarOp op : {ScalarOp::idiv, ScalarOp::mod})
+        cases.push_back(with_every_size(integer_case(schedule, op, x, d)));
+    }
+    check_cases(cpu, schedule, cases);
+  }
+}
+
+TEST_F(Arithmetic, TheShortMagicMultiplyOfEveryDividend) {
+  if (!is_full_tier()) GTEST_SKIP() << "takes seconds";
+  for (const int64_t divisor : {7, INT32_MAX}) {
+    kir::Builder out;
+    out.lanes(out.integer(narrow.low), out.integer(narrow.high + 1), schedule.lanes, [&](kir::Value x) {
+      const codegen::Operand operands[] = {{x, {narrow}}, {out.integer(divisor)}};
+      const kir::Value quotient =
+          codegen::write_scalar_op(out, schedule, ScalarOp::idiv, Item::integer, operands);
+      const kir::Value rest = out.sub(x, out.mul(quotient, out.integer(divisor)));
+      out.fail_if(out.bit_not(out.op(kir::Op::lt_unsigned, {rest, out.integer(divisor)})));
+    });
+    const kir::Kernel kernel = out.finish();
+    cpu.launch(*cpu.load(std::array{&kernel})[0], {}, {}, {});
+    EXPECT_FALSE(cpu.finish()) << divisor;
+  }
+}
+
+TEST_F(Arithmetic, FloatsInSoft64) {
+  schedule.floats = codegen::Floats::soft64;
+  schedule.lanes = 1;
+  std::vector<Case> cases = real_cases(Math::exact);
+  // An elementary function is thousands of instructions here.
+  std::erase_if(cases, [](const Case& test) {
+    return !is_full_tier() && xir::cost(test.op, Item::real) > xir::cost(ScalarOp::exp, Item::real);
+  });
+  check_cases(cpu, schedule, cases);
 }
 
 TEST_F(Arithmetic, FloatsInVectors) { check_reals(); }

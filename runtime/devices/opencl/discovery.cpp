@@ -63,7 +63,8 @@ codegen::DeviceDescription describe(cl_device_id device) {
           .shared_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE),
           .max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .max_buffers = parameter_bytes / 8,
-          .max_parameter_bytes = parameter_bytes};
+          .max_parameter_bytes = parameter_bytes,
+          .has_functions = true};
 }
 
 }  // namespace
