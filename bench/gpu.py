@@ -11,6 +11,7 @@ the card's memory clock times its bus.
 
 import argparse
 import ctypes
+import functools
 import importlib
 import json
 import subprocess
@@ -80,7 +81,8 @@ def work_as_peer(workload: peers.Workload, peer: str, folder: Path) -> Times:
         library.config.update("jax_enable_x64", True)
         card = library.devices("gpu")[0]
         kernel = library.jit(getattr(workload, peer))
-        upload, download, wait = lambda x: library.device_put(x, card), np.asarray, library.block_until_ready
+        upload = functools.partial(library.device_put, device=card)
+        download, wait = np.asarray, library.block_until_ready
     else:
         kernel, upload, download = workload.numpy, library.asarray, library.asnumpy
 

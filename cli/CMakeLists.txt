@@ -6,7 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(xetal ${sources})
 target_link_libraries(xetal PRIVATE xetal_runtime CLI11::CLI11 tomlplusplus::tomlplusplus)
 # At a fixed address, the tables of the static LLVM need no relocation at start-up.
-target_link_options(xetal PRIVATE -no-pie)
+target_link_options(xetal PRIVATE $<$<PLATFORM_ID:Linux>:-no-pie>)
 set_source_files_properties(options.cpp PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS

@@ -28,7 +28,10 @@ codegen::DeviceDescription device_for_target(const Options& options) {
   const codegen::Target& target = codegen::find_target(options.target);
   codegen::DeviceDescription usual = target.describe();
   const bool is_auto = options.engine.device == "auto";
-  if (is_auto && options.engine.arch.empty()) return usual;
+  const bool has_own_device = is_auto && options.engine.arch.empty();
+  if (target.host != nullptr && (!has_own_device || options.engine.overrides.floats))
+    throw UsageError(fmt::format("--target {} takes no --device, --arch or --float", options.target));
+  if (has_own_device) return usual;
   codegen::DeviceDescription chosen =
       is_auto ? target.describe_for(options.engine.arch) : chosen_device(options.engine);
   if (options.target == "kir" || (target.takes_any_arch() && !chosen.arch.empty())) return chosen;
@@ -38,17 +41,19 @@ codegen::DeviceDescription device_for_target(const Options& options) {
   }
   if (usual.warp_size == 0) chosen.warp_size = 0;  // The language has no shuffle.
   if (chosen.arch.empty()) chosen.arch = usual.arch;
+  if (!usual.has_f64) {  // Apple's languages, whose limits no device lifts.
+    chosen.has_f64 = false;
+    chosen.max_buffers = std::min(chosen.max_buffers, usual.max_buffers);
+  }
   chosen.has_functions = usual.has_functions;
   return chosen;
 }
 
 /// Runs the program with no output and no files written.
-void plan(const Checked& checked, Workspace& workspace, runtime::Engine& engine, bool notes_output = false) {
+void plan(const Checked& checked, Workspace& workspace, runtime::Engine& engine) {
   World& world = workspace.world();
   world.writes_files = false;
-  const Redirect no_output(world, Stream::output, [&](std::string_view text) {
-    if (notes_output) engine.note_output(text);
-  });
+  const Redirect no_output(world, Stream::output, [&](std::string_view text) { engine.note_output(text); });
   const Redirect no_errors(world, Stream::errors);
   workspace.make_machine(engine.begin_run(world))->run(checked.program);
 }
@@ -89,7 +94,7 @@ Status emit_kernels(const Options& options, World& world) {
   Workspace workspace(options, world);
   runtime::Engine engine(options.engine, device_for_target(options));
   return workspace.report(attempt([&] {
-    plan(workspace.check(source), workspace, engine, /*notes_output=*/options.target == "xir");
+    plan(workspace.check(source), workspace, engine);
     const std::string module = engine.emit(options.target);
     if (!options.output_file.empty()) return runtime::replace_file(options.output_file, {module});
     const auto show = options.target == "xir" ? nullptr : codegen::find_target(options.target).show;

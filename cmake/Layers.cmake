@@ -16,9 +16,14 @@ target_include_directories(xetal_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJE
 target_compile_options(xetal_options INTERFACE
   -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${XETAL_WERROR}>:-Werror>)
 
-# Makes the library xetal_NAME from every source file below the current folder.
+# Makes the library xetal_NAME from every source file below the current folder, but for another system's.
 function(xetal_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(APPLE)
+    list(FILTER sources EXCLUDE REGEX "_linux\\.cpp$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "_macos\\.cpp$")
+  endif()
   add_library(xetal_${name} STATIC ${sources})
   target_link_libraries(xetal_${name} PUBLIC xetal_options ${ARGN})
 endfunction()

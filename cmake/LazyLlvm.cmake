@@ -15,6 +15,18 @@ endfunction()
 llvm_libraries(native_names orcjit passes nativecodegen)
 llvm_libraries(llvm_names orcjit passes aarch64codegen amdgpucodegen nvptxcodegen x86codegen)
 
+add_library(xetal_llvm INTERFACE)
+target_include_directories(xetal_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+set(system_libraries $<TARGET_PROPERTY:LLVMSupport,INTERFACE_LINK_LIBRARIES>)
+
+# Mach-O binds each symbol to its own library, and has no section to rename.
+if(APPLE)
+  list(TRANSFORM llvm_names PREPEND ${LLVM_LIBRARY_DIR}/)
+  target_link_libraries(xetal_llvm INTERFACE ${llvm_names} ${system_libraries})
+  target_link_options(xetal_llvm INTERFACE LINKER:-dead_strip LINKER:-dead_strip_dylibs)
+  return()
+endif()
+
 set(plain_data 1) # SHT_PROGBITS
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/llvm)
 foreach(name IN LISTS llvm_names)
@@ -32,10 +44,8 @@ foreach(name IN LISTS llvm_names)
 endforeach()
 add_custom_target(xetal_llvm_copies DEPENDS ${llvm_copies})
 
-add_library(xetal_llvm INTERFACE)
 add_dependencies(xetal_llvm xetal_llvm_copies)
-target_include_directories(xetal_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(xetal_llvm INTERFACE ${llvm_copies} $<TARGET_PROPERTY:LLVMSupport,INTERFACE_LINK_LIBRARIES>)
+target_link_libraries(xetal_llvm INTERFACE ${llvm_copies} ${system_libraries})
 # A driver brings its own LLVM, which crashes if it meets a symbol of ours. LLVM names shared libraries, such
 # as Z3, that nothing here calls.
 target_link_options(xetal_llvm INTERFACE

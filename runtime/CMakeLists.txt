@@ -7,4 +7,4 @@ xetal_layer(runtime xetal_codegen)
 target_include_directories(xetal_runtime SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})
 target_link_libraries(xetal_runtime PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 # The build id is part of every key of the kernel cache.
-target_link_options(xetal_runtime INTERFACE LINKER:--build-id)
+target_link_options(xetal_runtime INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--build-id>)

@@ -16,6 +16,22 @@ test_packages=("${run_packages[@]}" libgmock-dev libgtest-dev libmpfr-dev locale
 test_packages+=(llvm-spirv-15 mesa-opencl-icd vulkan-validationlayers)
 test_packages+=(lld-22 qemu-user)
 lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22)
+preset=default
+
+if [[ $OSTYPE == darwin* ]]; then
+  # Homebrew's names. Its LLVM has the formatter and the linter.
+  run_packages=(
+    ccache cmake lemon ninja pkgconf re2c cli11 fmt icu4c tbb tomlplusplus xxhash zstd llvm@22
+    opencl-headers spirv-headers spirv-tools vulkan-headers
+  )
+  test_packages=("${run_packages[@]}" coreutils googletest mpfr python)
+  lint_packages=("${test_packages[@]}")
+  preset=macos
+  if command -v brew >/dev/null; then
+    CMAKE_PREFIX_PATH=$(brew --prefix llvm@22):$(brew --prefix icu4c):$(brew --prefix)
+    export CMAKE_PREFIX_PATH
+  fi
+fi
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -24,9 +40,21 @@ die() {
   exit 1
 }
 
+install_with_homebrew() {
+  local package missing=()
+  for package; do brew list --versions "$package" >/dev/null || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  say "Installing with Homebrew: ${missing[*]}"
+  brew install "${missing[@]}" >&2
+}
+
 install_packages() {
+  if [[ $preset == macos ]] && command -v brew >/dev/null; then
+    install_with_homebrew "$@"
+    return
+  fi
   command -v dpkg-query >/dev/null || {
-    say "This is not Debian, so nothing is installed. Needed, by their Debian names: $*"
+    say "There is neither apt nor Homebrew, so nothing is installed. Needed: $*"
     return
   }
   local package missing=() as_root=()
@@ -59,7 +87,7 @@ install_tools() {
   PATH=$build/venv/bin:$PATH
 }
 
-configure() { (cd "$root" && cmake --preset default --log-level=WARNING "$@" >/dev/null); }
+configure() { (cd "$root" && cmake --preset $preset --log-level=WARNING "$@" >/dev/null); }
 
 build_program() {
   [[ -f $build/build.ninja ]] || configure -DXETAL_TESTS=OFF

@@ -9,7 +9,7 @@ import pytest
 from harness import PROGRAM, SIMULATORS, Xetal, build_library
 
 QUICK_DEVICES = ["eval", "cpu"]
-FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv", "cuda"]
+FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv", "cuda", "metal"]
 # The layer prints on standard output, so a message from it fails any test.
 VULKAN_VALIDATION = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("XETAL", ROOT / "build" / "bin" / "xetal")).resolve()
 SIMULATORS = PROGRAM.parent.parent / "simulators"
 # The devices that run all array work as kernels.
-KERNEL_DEVICES = ["cpu", "opencl", "spirv", "cuda"]
+KERNEL_DEVICES = ["cpu", "opencl", "spirv", "cuda", "metal"]
 
 _ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
 
@@ -63,6 +63,10 @@ class Xetal:
         """Runs `xetal WORDS`. With `stats`, also reads back what `--stats` wrote."""
         stats_file = self.folder / ".stats.json"
         stats_file.unlink(missing_ok=True)
+        # Tests expect the evaluator's bits, which Metal gives only when asked. `metal:0` is left as it is.
+        given = " ".join(map(str, words))
+        if re.search(r"--(device|target)[= ]metal(?!:)", given) and "--float" not in given:
+            words = (*words, "--float=soft64")
         done = subprocess.run(
             [PROGRAM, *map(str, words), *([f"--stats={stats_file}"] if stats else [])],
             cwd=self.folder,

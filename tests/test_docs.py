@@ -5,6 +5,8 @@ A last line of output of the form `error[code]` stands for that error.
 """
 
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -54,3 +56,7 @@ def test_every_export_is_in_the_reference(xetal: Xetal, library: str) -> None:
     exports = [line.split()[0][2:] for line in xetal("type", ROOT / "stdlib" / library).lines]
     assert exports
     assert [name for name in exports if f"`{name}`" not in page] == []
+
+
+def test_the_table_of_spellings_is_what_emit_writes() -> None:
+    assert subprocess.run([sys.executable, ROOT / "scripts" / "spellings.py", "--check"], check=False).returncode == 0

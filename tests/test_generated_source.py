@@ -15,6 +15,7 @@ NO_CONTRACTION = {
     "opencl": ("opencl", "#pragma OPENCL FP_CONTRACT OFF", r"\b(fma|mad)\("),
     "spirv": ("spirv", "NoContraction", r"\bFma\b"),
     "cuda": ("ptx", "mul.rn.f64", r"\b(fma|mad)\.\w+\.f64|\b(mul|add|sub)\.f64"),
+    "metal": ("metal", "#pragma METAL fp contract(off)", r"\b(fma|mad)\(|\bfast::"),
 }
 
 LEAST_INT = "(-9223372036854775807 - 1)"

@@ -60,4 +60,39 @@ template <class T, class U> __device__ T bit_cast(U a) { T b; memcpy(&b, &a, siz
     .more_parameters = ",\n    const unsigned first_block_y,\n    const unsigned first_block_z",
 };
 
+constinit const Dialect metal = {
+    .prelude = R"(// Compile with fast math off (-fno-fast-math): Metal has it on by default.
+#include <metal_stdlib>
+using namespace metal;
+#pragma METAL fp contract(off)
+
+inline long whole(float x) { return fabs(x) < 0x1p63f ? (long)x : 0; }
+)",
+    .types = {"void", "bool", "char", "short", "int", "long", "float", "double"},
+    .unsigned_types = {"", "bool", "uchar", "ushort", "uint", "ulong"},
+    .i64_suffix = "L",
+    .kernel = "kernel void {0}",
+    .buffer = "device {0}*",
+    .unaliased = "__restrict",
+    .shared_array = "threadgroup {0}",
+    .table = "constant {0}",
+    .group_id = {"group.x", "group.y", "group.z"},
+    .local_id = {"item.x", "item.y", "item.z"},
+    .group_size = {"size.x", "size.y", "size.z"},
+    .bitcast = "as_type<{0}>({1})",
+    .real_to_integer = "({0})whole({1})",
+    .mul_high = "mulhi({0}, {1})",
+    .leading_zeros = "clz({0})",
+    .atomic_max = "atomic_fetch_max_explicit((volatile device atomic_int*){0}, {1}, memory_order_relaxed)",
+    .atomic_or = "atomic_fetch_or_explicit((volatile device atomic_int*){0}, {1}, memory_order_relaxed)",
+    .barrier = "threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device)",
+    .function = "static __attribute__((noinline)) {0} {1}",
+    .more_parameters = R"(,
+    uint3 group [[threadgroup_position_in_grid]],
+    uint3 item [[thread_position_in_threadgroup]],
+    uint3 size [[threads_per_threadgroup]])",
+    .binding = " [[buffer({0})]]",
+    .scalar_buffer = "constant long*",
+};
+
 }  // namespace xetal::codegen::c_like

@@ -40,9 +40,13 @@ struct Dialect {
   std::string_view real_product = "{0} * {1}";  ///< Two Floats: must never be fused with a sum.
   std::string_view shuffle;                     ///< value, lane
   std::string_view more_parameters;             ///< After the suspect bit's.
+  std::string_view binding;                     ///< position: follows each buffer's name.
+  /// The type of one buffer that holds all the scalars, if they cannot be parameters of their own.
+  std::string_view scalar_buffer;
 };
 
 extern const Dialect opencl_c;
 extern const Dialect cuda_cpp;
+extern const Dialect metal;
 
 }  // namespace xetal::codegen::c_like

@@ -104,18 +104,31 @@ class KernelPrinter {
   [[nodiscard]] std::string parameters() const {
     // With `restrict` a compiler may move an access across a barrier, as no other work-item exists for it.
     const bool has_barrier = uses(Op::barrier);
-    std::string list;
+    std::vector<std::string> list;
+    const auto add_buffer = [&](std::string_view pointer, std::string_view name) {
+      list.push_back(
+          fmt::format("{} {}{}", pointer, name, fill_in(dialect_.binding, std::to_string(list.size()))));
+    };
     for (size_t i = 0; i < kernel_.memories.size(); ++i) {
       const kir::Memory& memory = kernel_.memories[i];
       if (memory.space != kir::Space::buffer) continue;
       std::string pointer = fill_in(dialect_.buffer, (memory.written ? "" : "const ") + type(memory.item));
       if (!memory.written || !has_barrier) pointer += fmt::format(" {}", dialect_.unaliased);
-      list += fmt::format("\n    {} {},", pointer, memory_names_[i]);
+      add_buffer(pointer, memory_names_[i]);
     }
-    for (size_t i = 0; i < function_.parameters.size(); ++i) {
-      list += fmt::format("\n    const {} scalar{},", type(function_.parameters[i]), i);
+    if (has_scalar_buffer()) {
+      add_buffer(dialect_.scalar_buffer, "scalars");
+    } else {
+      for (size_t i = 0; i < function_.parameters.size(); ++i)
+        list.push_back(fmt::format("const {} scalar{}", type(function_.parameters[i]), i));
     }
-    return list + fmt::format("\n    {} suspect", fill_in(dialect_.buffer, "volatile " + type(Scalar::i32)));
+    add_buffer(fill_in(dialect_.buffer, "volatile " + type(Scalar::i32)), "suspect");
+    return fmt::format("\n    {}", fmt::join(list, ",\n    "));
+  }
+
+  [[nodiscard]] bool has_scalar_buffer() const {
+    return !dialect_.scalar_buffer.empty() && &function_ == kernel_.functions.data() &&
+           !function_.parameters.empty();
   }
 
   void declare_arrays() {
@@ -155,7 +168,10 @@ class KernelPrinter {
       case Op::constant:
         name_of(self) = literal(dialect_, instruction.type.scalar, instruction.immediate);
         break;
-      case Op::parameter: name_of(self) = fmt::format("scalar{}", immediate); break;
+      case Op::parameter:
+        name_of(self) =
+            fill_in(has_scalar_buffer() ? "scalars[{0}]" : "scalar{0}", std::to_string(immediate));
+        break;
       case Op::group_id: define(self, dialect_.group_id[immediate]); break;
       case Op::local_id: define(self, dialect_.local_id[immediate]); break;
       case Op::group_size: define(self, dialect_.group_size[immediate]); break;

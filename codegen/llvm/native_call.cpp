@@ -5,8 +5,6 @@
 
 #include "ir/kir/ops.h"
 
-#include "ir/kir/ops.h"
-
 namespace xetal::codegen {
 namespace {
 

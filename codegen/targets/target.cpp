@@ -2,6 +2,7 @@
 
 #include "codegen/c_like/printer.h"
 #include "codegen/llvm/native_compiler.h"
+#include "codegen/mojo/mojo.h"
 #include "codegen/spirv/tools.h"
 #include "codegen/targets/host.h"
 #include "codegen/targets/known_devices.h"
@@ -84,6 +85,31 @@ std::string emit_cuda(Kernels kernels, const DeviceDescription& /*device*/) {
   return c_like::print_module(kernels, c_like::cuda_cpp);
 }
 
+DeviceDescription portable_metal() {
+  DeviceDescription device = *find_known_device("apple-m1");
+  device.name = "metal";
+  device.model = "any GPU with Metal 3";
+  device.has_functions = true;
+  return device;
+}
+
+std::string emit_metal(Kernels kernels, const DeviceDescription& /*device*/) {
+  return c_like::print_module(kernels, c_like::metal);
+}
+
+/// Groups of one work-item need no barrier, and unlike the CPU's plans these call no routine of ours.
+DeviceDescription one_thread() {
+  DeviceDescription device = portable_opencl_spirv();
+  device.name = "mojo";
+  device.model = "one thread of any CPU";
+  device.threads = device.max_group_size = 1;
+  return device;
+}
+
+std::string emit_mojo(Kernels kernels, const DeviceDescription& /*device*/) {
+  return mojo::print_kernels(kernels);
+}
+
 std::string emit_cubin(Kernels kernels, const DeviceDescription& device) {
   return nvidia::write_cubin(kernels, nvidia::find_arch(device.arch));
 }
@@ -121,6 +147,9 @@ constexpr Target table[] = {
     {"amdgcn", "assembly for an AMD GPU", first_of<amd_archs>, emit_for<amd_archs, NativeForm::assembly>,
      &amd_archs},
     {"hsaco", "a code object for an AMD GPU, linked by lld", first_of<amd_archs>, emit_hsaco, &amd_archs},
+    {"metal", "the Metal Shading Language; unchecked by Apple's tools", portable_metal, emit_metal},
+    {"mojo", "Mojo for the CPU, with a host function for each plan", one_thread, emit_mojo, nullptr, nullptr,
+     mojo::print_host},
     {"air", "LLVM IR for Apple's GPUs; unchecked by Apple's tools", first_of<apple_archs>,
      emit_for<apple_archs, NativeForm::llvm_ir>, &apple_archs},
 };

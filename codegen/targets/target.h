@@ -9,6 +9,8 @@
 
 namespace xetal::codegen {
 
+struct HostWork;
+
 /// A language that kernels can be written out in.
 struct Target {
   std::string_view name;     ///< As `emit --target` takes it.
@@ -20,6 +22,8 @@ struct Target {
   const ArchFamily* archs = nullptr;  ///< If the code depends on the device's `arch`.
   /// For a binary module: the text that stands for it on standard output.
   std::string (*show)(std::string_view module) = nullptr;
+  /// For a language that has the host's code too: what follows the kernels.
+  std::string (*host)(const HostWork& work) = nullptr;
 
   /// Whether the kernels of an architecture of any family can be written in it.
   [[nodiscard]] bool takes_any_arch() const { return name == "llvm" || name == "asm"; }

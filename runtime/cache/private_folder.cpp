@@ -13,6 +13,8 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/cache/file_time.h"
+
 namespace xetal::runtime {
 namespace {
 
@@ -158,8 +160,7 @@ std::vector<FolderEntry> PrivateFolder::list() const {
     struct stat status{};
     if (fstatat(descriptor_, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
       continue;
-    entries.push_back(
-        {entry->d_name, status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+    entries.push_back({entry->d_name, status.st_size, modified_at(status)});
   }
   return entries;
 }

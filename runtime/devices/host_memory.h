@@ -15,4 +15,7 @@ std::shared_ptr<void> reserve_pages(int64_t bytes);
 /// Gives back the memory under whole reserved pages, which then read as zeros again.
 void discard_pages(void* first, int64_t bytes);
 
+/// A hint, which a system without huge pages ignores.
+void prefer_huge_pages(void* first, int64_t bytes);
+
 }  // namespace xetal::runtime

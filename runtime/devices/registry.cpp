@@ -12,6 +12,7 @@
 #include "lang/diagnostics/diagnostic.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/cuda/cuda_device.h"
+#include "runtime/devices/metal/metal_device.h"
 #include "runtime/devices/opencl/opencl_device.h"
 #include "runtime/devices/spirv_family.h"
 
@@ -44,6 +45,8 @@ constexpr std::array families = {
         "libvulkan1` with your GPU's driver, or with `mesa-vulkan-drivers`, which also runs on the CPU",
         spirv::find_devices, spirv::open_device},
     Family{"cuda", "", cuda::find_devices, cuda::open_device, cuda::why_absent},
+    Family{"metal", "it needs a Mac whose GPU has Metal 3, and macOS 13 or later", metal::find_devices,
+           metal::open_device},
 };
 
 struct Choice {

@@ -16,6 +16,8 @@
 namespace xetal::runtime {
 namespace {
 
+using codegen::Script;
+
 constexpr std::string_view heading = "program 1 for ";
 constexpr std::string_view seal = "checksum ";
 
@@ -37,7 +39,7 @@ template <class Number>
 Number take_number(std::string_view& line) {
   const std::string_view word = take_until(line, ' ');
   Number number{};
-  if (std::from_chars(word.begin(), word.end(), number).ec != std::errc())
+  if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc())
     refuse(fmt::format("expected a number, found `{}`", word));
   return number;
 }

@@ -2,11 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <variant>
-#include <vector>
 
-#include "ir/xir/graph.h"
-#include "lang/values/value.h"
+#include "codegen/kernels/host_work.h"
 
 namespace xetal {
 class World;
@@ -16,16 +13,8 @@ namespace xetal::runtime {
 
 struct Compiler;
 
-/// What makes a graph a whole program.
-struct Script {
-  bool is_for_cpu = false;
-  std::vector<Value> inputs;
-  /// In order: text that no kernel had a part in, or the number of a result to print.
-  std::vector<std::variant<std::string, size_t>> output;
-};
-
 /// The text of a `.xir` file that `run_module` takes, as docs/schedules.md describes it.
-std::string write_module(const xir::Graph& graph, const Script& script);
+std::string write_module(const xir::Graph& graph, const codegen::Script& script);
 
 /// Runs it on the compiler's device. Raises `bad-xir`.
 void run_module(std::string_view text, Compiler& compiler, World& world);

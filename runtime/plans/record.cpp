@@ -18,6 +18,7 @@ namespace xetal::runtime {
 namespace {
 
 using codegen::BufferId;
+using codegen::Script;
 
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -172,7 +173,16 @@ std::string Record::explain(const SourceMap& sources) const {
 }
 
 std::string Record::emit(std::string_view target) const {
-  if (target != "xir") return codegen::find_target(target).emit(kernels_, schedule_.device);
+  if (target == "xir") return emit_xir();
+  const codegen::Target& language = codegen::find_target(target);
+  std::string module = language.emit(kernels_, schedule_.device);
+  if (language.host == nullptr) return module;
+  codegen::HostWork work{.kernel_numbers = kernel_numbers_, .script = script()};
+  for (const Flush& flush : flushes_) work.flushes.push_back({flush.graph, flush.planned});
+  return module + language.host(work);
+}
+
+std::string Record::emit_xir() const {
   if (const std::optional<Script> whole = script()) return write_module(flushes_[0].graph, *whole);
   xir::Builder all;
   std::vector<xir::NodeId> results;

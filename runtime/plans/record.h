@@ -43,7 +43,9 @@ class Record {
   };
 
   /// Only for a program of one flush, whose prints end its output: nothing else there can rest on a kernel.
-  [[nodiscard]] std::optional<Script> script() const;
+  [[nodiscard]] std::optional<codegen::Script> script() const;
+
+  [[nodiscard]] std::string emit_xir() const;
 
   codegen::Schedule schedule_;
   std::optional<Uses> uses_;

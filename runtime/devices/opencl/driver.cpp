@@ -7,12 +7,14 @@
 
 #include "lang/diagnostics/diagnostic.h"
 
+#include "runtime/devices/loader_names.h"
+
 namespace xetal::runtime::opencl {
 namespace {
 
 /// The library is never closed: drivers keep threads that run its code.
 std::optional<Driver> open_loader() {
-  void* library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(loader_names::opencl, RTLD_NOW | RTLD_LOCAL);
   if (!library) return {};
   Driver driver;
   bool is_whole = true;

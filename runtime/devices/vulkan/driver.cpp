@@ -5,12 +5,14 @@
 
 #include "lang/diagnostics/diagnostic.h"
 
+#include "runtime/devices/loader_names.h"
+
 namespace xetal::runtime::vulkan {
 namespace {
 
 /// Neither the library nor the instance is ever closed: drivers keep threads that run their code.
 Driver open_loader() {
-  void* library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(loader_names::vulkan, RTLD_NOW | RTLD_LOCAL);
   if (!library) return {};
   const auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, "vkGetInstanceProcAddr"));
   if (!find) return {};

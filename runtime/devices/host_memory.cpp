@@ -1,9 +1,9 @@
+#include "runtime/devices/host_memory.h"
+
 #include <sys/mman.h>
 
 #include <atomic>
 #include <cstdlib>
-
-#include "runtime/devices/host_memory.h"
 
 namespace xetal::runtime {
 namespace {
@@ -41,18 +41,15 @@ std::shared_ptr<void> allocate_host_memory(int64_t bytes) {
   if (!pages) return nullptr;
   const auto address = reinterpret_cast<uintptr_t>(pages.get());
   char* first = pages.get() + (round_up(address, huge_page_bytes) - address);
-  madvise(first, extent, MADV_HUGEPAGE);
+  prefer_huge_pages(first, static_cast<int64_t>(extent));
   return {pages, first + stagger};
 }
 
 std::shared_ptr<void> reserve_pages(int64_t bytes) {
-  const std::shared_ptr<char> pages =
-      map_pages(guard_bytes + static_cast<size_t>(bytes), MAP_NORESERVE | MAP_STACK);
+  const std::shared_ptr<char> pages = map_pages(guard_bytes + static_cast<size_t>(bytes), MAP_NORESERVE);
   if (!pages) return nullptr;
   mprotect(pages.get(), guard_bytes, PROT_NONE);
   return {pages, pages.get() + guard_bytes};
 }
-
-void discard_pages(void* first, int64_t bytes) { madvise(first, static_cast<size_t>(bytes), MADV_DONTNEED); }
 
 }  // namespace xetal::runtime
