@@ -337,7 +337,7 @@ Value write_reduce(Emitter& emitter, Frame& frame, NodeId id, const Position& po
 
 Value write_scan_item(Emitter& emitter, Frame& frame, const Node& scan, const Position& position) {
   KernelWriter& out = emitter.out;
-  const Index last = position[scan.number];
+  const Index& last = position[scan.number];
   Position line = position;
   line.erase(line.begin() + scan.number);
   const int64_t length = length_of(frame, scan);

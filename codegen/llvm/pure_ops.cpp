@@ -60,6 +60,9 @@ LLVMValueRef convert(Emitter& emit, LLVMValueRef x, Scalar from, kir::Type to) {
   LLVMTypeRef type = emit.type(to.scalar, to.lanes);
   if (is_real(from)) {
     if (is_real(to.scalar)) return LLVMBuildFPCast(emit, x, type, "");
+    // The NVPTX back end would turn 0.0 into true. One bit holds 0 or -1.
+    if (to.scalar == Scalar::i1)
+      return LLVMBuildFCmp(emit, LLVMRealOLE, x, LLVMConstReal(LLVMTypeOf(x), -1), "");
     // Out of range LLVM gives poison, which is worse than any integer.
     return LLVMBuildFreeze(emit, LLVMBuildFPToSI(emit, x, type, ""), "");
   }

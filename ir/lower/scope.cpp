@@ -65,8 +65,12 @@ NodeId Scope::import(const Value& value) {
   if (count > max_items) refuse("the range is longer than any array");
   if (count == 0) return graph.zeros(item, staged.shape());
   const Traced* traced = value.is(Kind::deferred) ? &value.as<Traced>() : nullptr;
-  const std::optional<Progression> items = traced != nullptr ? traced->progression : value.is(Kind::array) ? value.as<Array>().progression() : std::nullopt;
-  if (const std::optional<NodeId> range = items ? graph.iota({count}, {items->first, {items->step}}) : std::nullopt) return *range;
+  const std::optional<Progression> items = traced != nullptr       ? traced->progression
+                                           : value.is(Kind::array) ? value.as<Array>().progression()
+                                                                   : std::nullopt;
+  if (const std::optional<NodeId> range =
+          items ? graph.iota({count}, {items->first, {items->step}}) : std::nullopt)
+    return *range;
   if (parent_ != nullptr) return bring_in({parent_, parent_->import(value)});
 
   if (!value.is_object()) return add_input(value, xir::coarsened({value.as_integer(), value.as_integer()}));

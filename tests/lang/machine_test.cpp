@@ -129,8 +129,8 @@ TEST(Machine, PuttingWorkOffChangesNothing) {
            "_ := 1 2 d_iv 0\n9 s_elect 1 2",
            "_ := 1 2 d_iv 0\n'{ @ -> 1 } []T_RAP '{ e -> []R_ECOVER 2 }",
            "'{ @ -> _ := 1 2 d_iv 0; 1 } []T_RAP '{ e -> []R_ECOVER 2 }",
-           "'{ @ -> '{ @ -> 1 d_iv 0 } []T_RAP '{ e -> []R_ECOVER 1 2 d_iv 0 } } []T_RAP '{ e -> []R_ECOVER "
-           "3 }",
+           ("'{ @ -> '{ @ -> 1 d_iv 0 } []T_RAP '{ e -> []R_ECOVER 1 2 d_iv 0 } } "
+            "[]T_RAP '{ e -> []R_ECOVER 3 }"),
            "n! := 0\n'{ @ -> _ := 1 2 d_iv 0; n! := 1 } []T_RAP '{ e -> []R_ECOVER n! }",
            "_ := '{ @ -> _ := 1 2 d_iv 0; r_oll! 9 } []T_RAP '{ e -> []R_ECOVER 0 }\nr_oll! 1000",
            "'{ @ -> _ := 1 2 d_iv 0; 1 []W_ARN \"w\" \"\" } []T_RAP '{ e -> []R_ECOVER t_ally []E_CODE e }",
