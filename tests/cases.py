@@ -7,7 +7,7 @@ from pathlib import Path
 
 RUN_SECTIONS = ("output", "error", "stderr")
 COMMAND_SECTIONS = ("type", "fmt", "render", "expand", "lex", "parse", "core")
-_SETUP_SECTIONS = ("options", "stdin")
+_SETUP_SECTIONS = ("options", "stdin", "devices")
 
 _CASE = re.compile(r"^=== (.*)\n", re.MULTILINE)
 _SECTION = re.compile(r"^--- ([a-z]+(?: \S+)?) *(?:\n|\Z)", re.MULTILINE)
@@ -24,6 +24,9 @@ class Case:
     @property
     def options(self) -> list[str]:
         return shlex.split(self.sections.get("options", ""))
+
+    def suits(self, device: str) -> bool:
+        return "devices" not in self.sections or device in self.sections["devices"].split()
 
     @property
     def runs(self) -> bool:

@@ -19,6 +19,11 @@ KERNEL_DEVICES = ["cpu", "opencl", "spirv", "cuda", "metal"]
 _ERROR_CODE = re.compile(r"^error\[([^\]]+)\]", re.MULTILINE)
 
 
+def exact_floats(device: str) -> list[str]:
+    """The options that make a device give the evaluator's bits."""
+    return ["--float=soft64"] if device == "metal" else []
+
+
 def build_library(source: str, library: Path) -> Path:
     """Compiles one of the C++ files beside this one, to stand between xetal and a driver."""
     subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", "-o", library, ROOT / "tests" / source], check=True)
@@ -66,7 +71,7 @@ class Xetal:
         # Tests expect the evaluator's bits, which Metal gives only when asked. `metal:0` is left as it is.
         given = " ".join(map(str, words))
         if re.search(r"--(device|target)[= ]metal(?!:)", given) and "--float" not in given:
-            words = (*words, "--float=soft64")
+            words = (*words, *exact_floats("metal"))
         done = subprocess.run(
             [PROGRAM, *map(str, words), *([f"--stats={stats_file}"] if stats else [])],
             cwd=self.folder,

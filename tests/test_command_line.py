@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import PROGRAM, Xetal
+from harness import PROGRAM, Xetal, exact_floats
 
 ROLL = "r_oll! 8 r_eshape 1000000"
 
@@ -140,7 +140,7 @@ def test_running_out_of_memory(source: str) -> None:
 
 
 def test_output_comes_before_the_error_on_one_stream(xetal: Xetal, device: str) -> None:
-    command = [PROGRAM, "eval", "-e", "1 + 1 2; 1 d_iv 1 0", f"--device={device}"]
+    command = [PROGRAM, "eval", "-e", "1 + 1 2; 1 d_iv 1 0", f"--device={device}", *exact_floats(device)]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=xetal.env, check=False)
     assert done.stdout.startswith(b"2 3\nerror[division-by-zero]")
 

@@ -202,6 +202,14 @@ def test_the_simulator_would_notice_strided_accesses(xetal: Xetal) -> None:
     assert launch["loads"] | {"requests": 0} == {"requests": 0, "vector_requests": 0, "sectors": 1000, "bytes": 8000}
 
 
+def test_appends_write_only_the_new_items(xetal: Xetal) -> None:
+    def stored(appends: int) -> int:
+        source = f"{appends} '{{ v -> v c_at 7 }} p_ower 3 * r_ange 50000"
+        return sum(launch["stores"]["bytes"] for launch in launches(xetal, source))
+
+    assert stored(130) - stored(30) == 100 * 8
+
+
 def test_light_kernels_load_and_store_two_items_at_once(xetal: Xetal) -> None:
     x = np.arange(65536.0)
     [launch] = launches(xetal, "y + 2.5 * x", *bind(xetal, x=x, y=x))

@@ -172,7 +172,8 @@ def test_the_benchmarks_kernels_do_not_spill(xetal: Xetal, program: Path) -> Non
     # `emit` runs a program on the evaluator, so the inputs are cut to the least that still gives the same kernels.
     script = (
         "import sys, numpy, peers\n"
-        "for name, array in peers.load()[sys.argv[1]].inputs().items():\n"
+        "workloads = peers.load() | peers.load(peers.HERE / 'more_workloads.py')\n"
+        "for name, array in workloads[sys.argv[1]].inputs().items():\n"
         "    edge = 256 if array.ndim == 2 or array.size <= 4096 else 32768\n"
         "    numpy.save(f'{sys.argv[2]}/{name}.npy', array[(slice(edge),) * array.ndim])"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from differential.generate import FEATURES, generate
-from harness import PROGRAM, ROOT, Xetal
+from harness import PROGRAM, ROOT, Xetal, exact_floats
 
 OPERAND = ("} e_ach", "} t_able", " i_nner", "} r_/", "} s_\\", "} n_wise", "} r_ank", "} p_ower", "u:f_")
 
@@ -29,7 +29,7 @@ exec "{PROGRAM}" run "$2" --device=eval
 
 def test_device_agrees_with_the_evaluator(xetal: Xetal, device: str) -> None:
     count = {"eval": 100, "opencl": 6}.get(device, 40)
-    done = difftest(xetal, f"--device={device}", f"--seeds=0:{count}", "--batch=10")
+    done = difftest(xetal, f"--device={device}", f"--seeds=0:{count}", "--batch=10", "--", *exact_floats(device))
     assert done.returncode == 0, done.stdout + done.stderr
     assert f"{count} programs, 0 differ, 0 refused" in done.stdout
 

@@ -88,7 +88,7 @@ def test_a_failed_emit_leaves_its_output_file(xetal: Xetal, device: str) -> None
     assert (got.code, old.read_text()) == ("division-by-zero", "old")
 
 
-@on_explicit_devices
+@pytest.mark.parametrize("device", [name for name in KERNEL_DEVICES if name != "metal"])  # Metal has its own.
 def test_the_cache_fills_and_clears(xetal: Xetal, device: str) -> None:
     env = {"XETAL_CACHE_DIR": xetal.folder / "cache"}
 

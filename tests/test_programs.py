@@ -16,6 +16,7 @@ RUNS = [
     for case in CASES
     if case.runs
     for device in (["eval"] if case.names_its_device else FULL_DEVICES)
+    if case.suits(device)
 ]
 COMMANDS = [
     pytest.param(case, command, id=f"{case.name} by {command}")

@@ -111,9 +111,10 @@ class Expression {
     return cast(dialect_.unsigned_types[static_cast<size_t>(std::max(from_, Scalar::i32))], x_[operand]);
   }
 
-  /// One unsigned operand makes the other so.
+  /// One unsigned operand makes the other so, but nvcc warns if that is a negative constant.
   [[nodiscard]] std::string wrapping(std::string_view sign) const {
-    return result(fmt::format("({} {} {})", promoted(0), sign, x_[1]));
+    return result(
+        fmt::format("({} {} {})", promoted(0), sign, x_[1].starts_with("(-") ? promoted(1) : x_[1]));
   }
 
   [[nodiscard]] std::string negated() const { return result("-" + promoted(0)); }

@@ -135,14 +135,13 @@ std::optional<Value> Tracer::update_in_place(const Call& call) {
 
 /// Keeps room after the items, which doubles when it runs out, and amends the new cells into it.
 std::optional<Value> Tracer::append_in_place(const Call& call) {
-  const lower::Staged array = call.arguments[0];
-  const lower::Staged cells = call.arguments[1];
-  Shape shape = array.shape();
-  Shape added = cells.shape();
+  // A Staged that lived on would be a second holder of the array.
+  Shape shape = lower::Staged(call.arguments[0]).shape();
+  Shape added = lower::Staged(call.arguments[1]).shape();
   if (added.size() + 1 == shape.size()) added.insert(added.begin(), 1);
   const bool fits = !shape.empty() && added.size() == shape.size() &&
                     std::equal(shape.begin() + 1, shape.end(), added.begin() + 1) &&
-                    array.item() == cells.item();
+                    lower::Staged(call.arguments[0]).item() == lower::Staged(call.arguments[1]).item();
   if (!fits || item_count(shape) < min_appended_to || item_count(shape) > max_items / 2 || added[0] == 0 ||
       added[0] > shape[0] / 16)
     return std::nullopt;
