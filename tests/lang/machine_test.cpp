@@ -138,8 +138,8 @@ TEST(Machine, PuttingWorkOffChangesNothing) {
            "{ ~x -> '{ @ -> x } []T_RAP '{ e -> []R_ECOVER x } } 1 2 d_iv 0",
            "u:s_pin := { n -> u:s_pin n }\n_ := 1 2 d_iv 0\nu:s_pin 1",
            "t := (1 + 1 2, (2 + 3 4, 5))\nt m_atch (2 3, (5 6, 5))\nd_isclose e_nclose t",
-           "'{ _r + 0 1 } m_ap 1 + 1 2\n1 '{ _r + 1 } r_ank 1 + 2 2 r_eshape 1\n'{ _l - _r } s_\\ 3 2 "
-           "r_eshape 1",
+           ("'{ _r + 0 1 } m_ap 1 + 1 2\n1 '{ _r + 1 } r_ank 1 + 2 2 r_eshape 1\n'{ _l - _r } s_\\ 3 2 "
+            "r_eshape 1"),
            "u:f_ := { _r + 1 }\nu:f__2 1 + 2 3 r_eshape r_ange 6\n{ 0 + _r ? 1; 0 } 1 0",
        }) {
     EXPECT_EQ(Session(true).run(text), Session(false).run(text)) << text;
