@@ -35,9 +35,9 @@ BufferPtr Transfers::upload(const Value& plain) {
     return device_->upload(narrow->data(), items.count() * int64_t{sizeof(float)}, narrow);
   }
   const int64_t bytes = items.count() * static_cast<int64_t>(item_bytes(items.type()));
-  // A view shares the items but is another object, which leaves the array's own count to the program.
-  return device_->upload(items.data(), bytes,
-                         std::make_shared<Value>(Array::view(array, 0, {items.count()})));
+  // A view is another object, which leaves the array's own count to the program. A small one is a copy.
+  const auto view = std::make_shared<Value>(Array::view(array, 0, {items.count()}));
+  return device_->upload(view->as<Array>().data(), bytes, view);
 }
 
 DeviceValue Transfers::to_device(const Value& value) {
