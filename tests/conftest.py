@@ -6,15 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from differential.runner import VULKAN_VALIDATION
 from harness import PROGRAM, SIMULATORS, Xetal, build_library
 
 QUICK_DEVICES = ["eval", "cpu"]
 FULL_DEVICES = [*QUICK_DEVICES, "auto", "opencl", "spirv", "cuda", "metal"]
-# The layer prints on standard output, so a message from it fails any test.
-VULKAN_VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -98,6 +98,12 @@ def test_a_device_without_f64_needs_no_flag(xetal: Xetal, device: str) -> None:
     assert (checked.status, checked.stderr) == (0, got.stderr)
 
 
+@on_opencl
+def test_mesa_compares_narrow_quotients_rightly(xetal: Xetal, device: str) -> None:
+    source = "'+ r_/ (r_ange 1285) * (r_avel -1 o_- 5 257 1 r_eshape r_ange 1285) m_od 1000003"
+    assert xetal.eval(source, f"--device={device}", env=RUSTICL).lines == ["538354605"]
+
+
 # ---- Floored division ----
 
 # Each method has a line whose ranges suit it. The last divides the least Int by -1.

@@ -162,9 +162,18 @@ class PureOps {
     if (kir::is_real(to))
       return exact(compute(kir::is_real(from) ? spv::OpFConvert : spv::OpConvertSToF, to, {x}));
     if (kir::is_real(from)) return whole_part(from, to, x);
+    if (is_vulkan_ && from == Scalar::i32 && to == Scalar::i64) return sign_extended(x);
     if (to != Scalar::i1) return compute(spv::OpSConvert, to, {x});
     const Id lowest_bit = compute(spv::OpBitwiseAnd, from, {x, module_.constant(from, 1)});
     return compute(spv::OpINotEqual, to, {lowest_bit, module_.constant(from, 0)});
+  }
+
+  /// Mesa 22 miscompiles a comparison of a 64-bit OpSConvert with a constant, even one that it finds itself.
+  Id sign_extended(Id word) {
+    const Id sign_bit = module_.constant(Scalar::i64, int64_t{1} << 31);
+    const Id bits = compute(spv::OpUConvert, Scalar::i64, {word});
+    return compute(spv::OpISub, Scalar::i64,
+                   {compute(spv::OpBitwiseXor, Scalar::i64, {bits, sign_bit}), sign_bit});
   }
 
   /// Out of range a conversion is undefined, and not merely unspecified; so such a Float is replaced.

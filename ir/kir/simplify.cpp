@@ -85,7 +85,27 @@ class Simplifier {
       if (operand(a, 0) == b) return operand(a, 1);
       if (operand(a, 1) == b) return operand(a, 0);
     }
+    if (!simpler && (op == Op::lt || op == Op::le || op == Op::eq || op == Op::ne))
+      simpler = narrow_comparison(op, a, b);
     return simpler ? *simpler : draft_.pure(op, {type}, std::array{a, b});
+  }
+
+  /// Compares a widened integer with a constant at its own width. Mesa 22 does so too, and gets it wrong.
+  Simpler narrow_comparison(Op op, Value a, Value b) {
+    const bool is_constant_last = draft_.constant_bits(b).has_value();
+    const Value wide = is_constant_last ? a : b;
+    const std::optional<int64_t> number = draft_.constant_bits(is_constant_last ? b : a);
+    if (!number || draft_[wide].op != Op::convert || !is_widening(wide)) return std::nullopt;
+    const auto compare = [&](Value variable, Scalar type) {
+      const Value constant = draft_.constant(*number, type);
+      return is_constant_last ? make(op, Scalar::i1, {variable, constant})
+                              : make(op, Scalar::i1, {constant, variable});
+    };
+    const Scalar narrow = type_of(operand(wide, 0));
+    if (narrow == Scalar::i1) return std::nullopt;
+    if (canonical_bits(*number, narrow) == *number) return compare(operand(wide, 0), narrow);
+    // The constant is beyond every narrow value, so any of them gives the answer.
+    return compare(draft_.constant(0, type_of(wide)), type_of(wide));
   }
 
   Simpler with_itself(Op op, Scalar type, Value a) {

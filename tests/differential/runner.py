@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -33,6 +34,17 @@ _RUN_TIME_CODES = frozenset(
         "too-large",
     ]
 )
+# The layer prints on standard output, so a message from it fails any test.
+VULKAN_VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
+
+
+def _environment() -> dict[str, str]:
+    """Each program runs in a folder of its own, where a relative path to the simulators would mean nothing."""
+    folders = [str(Path(each).resolve()) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each]
+    return os.environ | VULKAN_VALIDATION | {"LD_LIBRARY_PATH": ":".join(folders)}
 
 
 @dataclass(frozen=True)
@@ -89,6 +101,7 @@ class Runner:
                 done = subprocess.run(
                     command,
                     cwd=folder,
+                    env=_environment(),
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
                     timeout=self.timeout,
