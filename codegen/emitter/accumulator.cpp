@@ -2,6 +2,7 @@
 
 #include "codegen/emitter/contractions.h"
 #include "codegen/emitter/regions.h"
+#include "ir/xir/facts.h"
 
 namespace xetal::codegen {
 namespace {
@@ -53,7 +54,7 @@ Accumulator::Accumulator(Emitter& emitter, Frame& frame, const xir::Node& fold)
       out_(emitter.out),
       frame_(frame),
       fold_(fold),
-      length_(frame.graph[fold.operands[0]].shape[fold.number]),
+      length_(xir::fold_length(frame.graph, fold)),
       is_extreme_(fold.item == Item::real && (fold.scalar == ScalarOp::min || fold.scalar == ScalarOp::max)),
       tracks_zero_(is_extreme_ && emitter.schedule.math == Math::exact) {}
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "ir/passes/cost.h"
+#include "ir/xir/facts.h"
 
 namespace xetal::codegen {
 namespace {
@@ -18,10 +19,6 @@ constexpr size_t max_short_body = 48;
 /// A block is short so that the processor computes the next while it folds this one.
 constexpr int64_t ordered_block = 16;
 constexpr size_t max_scalar_body = 16;
-
-int64_t length_of(const Frame& frame, const Node& fold) {
-  return frame.graph[fold.operands[0]].shape[fold.number];
-}
 
 /// Right folds that are fed their items from the last to the first.
 class OrderedFolds {
@@ -80,7 +77,7 @@ Value fold_unrolled(Emitter& emitter, Frame& frame, const Node& fold, const Posi
 void fold_in_blocks(Emitter& emitter, Frame& frame, Folds folds, const Position& position, Value count,
                     OrderedFolds& totals) {
   KernelWriter& out = emitter.out;
-  const int64_t length = length_of(frame, *folds[0]);
+  const int64_t length = xir::fold_length(frame.graph, *folds[0]);
   std::vector<Source> blocks;
   for (const Node* fold : folds) {
     blocks.push_back({.kind = Source::Kind::memory,
@@ -111,7 +108,7 @@ void fold_in_blocks(Emitter& emitter, Frame& frame, Folds folds, const Position&
 
 Values fold_in_order(Emitter& emitter, Frame& frame, Folds folds, const Position& position) {
   KernelWriter& out = emitter.out;
-  const int64_t length = length_of(frame, *folds[0]);
+  const int64_t length = xir::fold_length(frame.graph, *folds[0]);
   LoopHints& hints = emitter.hints_for(folds[0]);
   hints.is_fold = true;
   hints.min_stride = length;
@@ -286,7 +283,7 @@ void Variables::set(std::span<const Value> values) const {
 
 Values accumulate_in_vectors(Emitter& emitter, Frame& frame, Folds folds, const Position& position,
                              std::optional<Bounds> block) {
-  const int64_t length = length_of(frame, *folds[0]);
+  const int64_t length = xir::fold_length(frame.graph, *folds[0]);
   LoopHints& hints = emitter.hints_for(&folds[0]->operands);
   hints.takes_cuts = true;
   hints.min_stride = std::max<int64_t>(hints.min_stride, 64);
@@ -306,7 +303,7 @@ Values accumulate_in_vectors(Emitter& emitter, Frame& frame, Folds folds, const 
 Value write_reduce(Emitter& emitter, Frame& frame, NodeId id, const Position& position) {
   const Node& reduce = frame.graph[id];
   const bool is_top = &frame == &emitter.top();
-  const int64_t length = length_of(frame, reduce);
+  const int64_t length = xir::fold_length(frame.graph, reduce);
   if (xir::is_unrolled(frame.graph, reduce, !is_top))
     return fold_unrolled(emitter, frame, reduce, position, length);
 
@@ -340,7 +337,7 @@ Value write_scan_item(Emitter& emitter, Frame& frame, const Node& scan, const Po
   const Index& last = position[scan.number];
   Position line = position;
   line.erase(line.begin() + scan.number);
-  const int64_t length = length_of(frame, scan);
+  const int64_t length = xir::fold_length(frame.graph, scan);
   const auto item_at = [&](Index along) {
     return emitter.item(frame, scan.operands[0], along_axis(scan, line, std::move(along)));
   };

@@ -177,17 +177,15 @@ class OverflowWatch {
 void plan_scan(FusedGraph& fused, const xir::Group& group) {
   const NodeId id = group.stores[0];
   const Node& scan = fused.graph[id];
-  const bool is_float_extreme =
-      scan.item == Item::real && (scan.scalar == ScalarOp::min || scan.scalar == ScalarOp::max);
-  const Blocks blocks(fused, group, {&scan}, !is_float_extreme && xir::can_regroup(scan, fused.rules));
+  const Blocks blocks(fused, group, {&scan}, xir::can_regroup_scan(scan, fused.rules));
   write_kernel(
       fused, group, fmt::format("scans lines of {} items", scan.shape[scan.number]), [&](Emitter& emitter) {
         KernelWriter& out = emitter.out;
         return blocks.for_each(emitter, [&](const Position& line, Bounds block, const auto& totals_before) {
           // A NaN gives way to whatever follows it, and so starts a Float extreme as an identity would.
-          const Value start = blocks.is_cut()    ? totals_before(0)[0]
-                              : is_float_extreme ? out.real(std::nan(""))
-                                                 : *identity_of(out, scan);
+          const Value start = blocks.is_cut()               ? totals_before(0)[0]
+                              : xir::is_float_extreme(scan) ? out.real(std::nan(""))
+                                                            : *identity_of(out, scan);
           const Value total = out.variable(start);
           std::optional<OverflowWatch> watch;
           if (scan.can_fail && !blocks.is_cut()) watch.emplace(emitter, scan);

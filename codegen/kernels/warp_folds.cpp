@@ -291,11 +291,8 @@ class Lines {
 bool plan_scan(FusedGraph& fused, const xir::Group& group) {
   const NodeId id = group.stores[0];
   const Node& scan = fused.graph[id];
-  // Unlike a reduction's, each result of such a scan has a last item, where a NaN is kept.
-  const bool is_float_extreme = scan.item == xir::Item::real &&
-                                (scan.scalar == xir::ScalarOp::min || scan.scalar == xir::ScalarOp::max);
   Lines lines(fused, group, {&scan});
-  if (is_float_extreme || !xir::can_regroup(scan, fused.rules)) return false;
+  if (!xir::can_regroup_scan(scan, fused.rules)) return false;
   if (!lines.are_rows() || lines.length() < min_scan_length) return false;
   lines.plan_scan(fmt::format("scans lines of {} items, a warp to a block", lines.length()),
                   [&](Emitter& emitter, const Position& position, Value /*item*/, Value total) {

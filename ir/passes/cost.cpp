@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/xir/facts.h"
+
 namespace xetal::xir {
 namespace {
 
@@ -56,7 +58,7 @@ double item_work(const Graph& graph, const Node& node) {
   double work = plain_cost(graph, node);
   for (const Region& region : node.regions) work += total_work(*region);
   switch (node.op) {
-    case Op::reduce: return work * static_cast<double>(graph[node.operands[0]].shape[node.number]);
+    case Op::reduce: return work * static_cast<double>(fold_length(graph, node));
     case Op::scan:
       return scans_in_one_pass(node, false) ? 16 : work * static_cast<double>(node.shape[node.number]) / 2;
     case Op::compact: return work * static_cast<double>(graph[node.operands[0]].items());
@@ -85,7 +87,7 @@ double item_code(const Graph& graph, const Node& node, bool in_region) {
   double code = plain_cost(graph, node);
   for (const Region& region : node.regions) code += region_code(*region);
   if (node.op != Op::reduce || !is_unrolled(graph, node, in_region)) return code;
-  return code * static_cast<double>(graph[node.operands[0]].shape[node.number] - 1);
+  return code * static_cast<double>(fold_length(graph, node) - 1);
 }
 
 double region_code(const Graph& graph) {

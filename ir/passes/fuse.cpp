@@ -12,7 +12,6 @@
 #include "ir/passes/patterns.h"
 #include "ir/xir/facts.h"
 #include "ir/xir/hash.h"
-#include "lang/values/array.h"
 
 namespace xetal::xir {
 namespace {
@@ -111,7 +110,8 @@ class Fuser {
         cone.code += cones_[operand].code;
         cone.touches_memory |= cones_[operand].touches_memory;
       }
-      if (node.op == Op::reduce || node.op == Op::scan) cone.work *= static_cast<double>(fold_length(node));
+      if (node.op == Op::reduce || node.op == Op::scan)
+        cone.work *= static_cast<double>(fold_length(graph_, node));
       if (node.op == Op::reduce) cone.code *= unrolled_copies(node);
       cone.work = is_leaf ? 1 : std::min(1e12, cone.work + item_work(graph_, node));
       cone.code = is_leaf ? 1 : std::min(1e12, cone.code + item_code(graph_, node, rules_.in_region));
@@ -120,67 +120,14 @@ class Fuser {
     }
   }
 
-  [[nodiscard]] int64_t fold_length(const Node& fold) const {
-    return graph_[fold.operands[0]].shape[fold.number];
-  }
-
   [[nodiscard]] double unrolled_copies(const Node& reduce) const {
-    return is_unrolled(graph_, reduce, rules_.in_region) ? static_cast<double>(fold_length(reduce)) : 1;
+    return is_unrolled(graph_, reduce, rules_.in_region) ? static_cast<double>(fold_length(graph_, reduce))
+                                                         : 1;
   }
 
-  [[nodiscard]] static bool has_scalar_cells(const Node& node) {
-    if (node.op != Op::cells) return false;
-    const Graph& region = *node.regions[0];
-    return std::ranges::all_of(region.results, [&](NodeId result) { return region[result].rank() == 0; });
-  }
-
-  /// In order, every lane repeats the whole fold, which pays only while rows are too few to fill the device.
-  [[nodiscard]] bool suits_warps(const Node& reduce) const {
-    if (reduce.number != std::ssize(reduce.shape) || fold_length(reduce) < 128) return false;
-    FusionRules any_order = rules_;
-    any_order.regroups_floats = true;
-    return can_regroup(reduce, reduce.items() < 16384 ? any_order : rules_);
-  }
-
-  [[nodiscard]] GroupKind kind_of_reduce(const Node& node) const {
-    const std::optional<Product> product = match_product(graph_, node);
-    if (product && product->rows >= 4 && product->depth > 8 && product->columns >= (rules_.is_cpu ? 4 : 16))
-      return GroupKind::product;
-    if (rules_.has_warps && suits_warps(node)) return GroupKind::reduction;
-    const bool is_long = rules_.is_cpu ? fold_length(node) >= 32768 && node.items() < 32
-                                       : fold_length(node) >= 512 && node.items() < 4096;
-    // Walking down the whole of each column would fetch a large matrix from memory in thin strips.
-    const Node& source = graph_[node.operands[0]];
-    const bool is_down_columns = rules_.is_cpu && folds_across_vectors(source, node) &&
-                                 fold_length(node) >= 256 && source.items() >= 1 << 18 &&
-                                 cones_[node.operands[0]].largest_read >= source.items();
-    return (is_long || is_down_columns) && can_regroup(node, rules_) ? GroupKind::reduction
-                                                                     : GroupKind::items;
-  }
-
-  /// Any kind but `items` is always stored.
   [[nodiscard]] GroupKind kind_of(const Node& node) const {
-    if (node.op == Op::compact) return GroupKind::compact;
-    if (has_parts(node.op) && node.op != Op::steps)
-      return has_scalar_cells(node) ? GroupKind::items : GroupKind::cells;
-    if (rules_.in_region) return GroupKind::items;
-    switch (node.op) {
-      case Op::reduce: return kind_of_reduce(node);
-      case Op::scan: {
-        const bool may_overflow_anywhere =
-            node.scalar == ScalarOp::mul && node.can_fail && !rules_.conservative_checks;
-        return scans_in_one_pass(node, rules_.regroups_floats) && !may_overflow_anywhere ? GroupKind::scan
-                                                                                         : GroupKind::items;
-      }
-      case Op::scatter: return GroupKind::scatter;
-      case Op::replicate: return GroupKind::replicate;
-      case Op::bin_sums: return GroupKind::bin_sums;
-      case Op::grade:
-      case Op::sort:
-      case Op::find: return GroupKind::routine;
-      case Op::steps: return GroupKind::steps;
-      default: return GroupKind::items;
-    }
+    const int64_t largest_read = node.operands.empty() ? 0 : cones_[node.operands[0]].largest_read;
+    return group_kind(graph_, node, largest_read, rules_);
   }
 
   // ---- Uses ----
@@ -267,7 +214,7 @@ class Fuser {
     const bool is_alone = use.nested || fold.op == Op::scan || !fold.regions.empty();
     Use next = use.through(mix_list(mix(fold.number, is_alone ? id : 0), source.shape));
     if (!is_alone && uses_[id].size() == 1) fusion_.siblings[id] = mix(next.path, use.group);
-    next.visits *= static_cast<double>(fold_length(fold));
+    next.visits *= static_cast<double>(fold_length(graph_, fold));
     next.nested = true;
     if (fold.op == Op::reduce) {
       next.copies *= unrolled_copies(fold);
@@ -277,8 +224,8 @@ class Fuser {
     const GroupKind kind = fusion_.groups[use.group].kind;
     const bool is_ordered = kind == GroupKind::items ||
                             (kind == GroupKind::reduction && rules_.has_warps && !can_regroup(fold, rules_));
-    const bool is_serial =
-        !rules_.is_cpu && !rules_.in_region && is_ordered && fold.items() < 64 && fold_length(fold) >= 4096;
+    const bool is_serial = !rules_.is_cpu && !rules_.in_region && is_ordered && fold.items() < 64 &&
+                           fold_length(graph_, fold) >= 4096;
     if (is_serial) next.visits *= 64;
     add_use(fold.operands[0], next);
     for (size_t i = 1; i < fold.operands.size(); ++i) add_captured_use(fold.operands[i], id, next);
@@ -492,7 +439,7 @@ class Fuser {
     if (group.kind != kind || group.shape != node.shape || !has_room(number, id)) return false;
     if (kind != GroupKind::reduction) return kind == GroupKind::items;
     const Node& first = graph_[group.stores[0]];
-    return first.number == node.number && fold_length(first) == fold_length(node);
+    return first.number == node.number && fold_length(graph_, first) == fold_length(graph_, node);
   }
 
   uint32_t group_at_stage(int stage, GroupKind kind, NodeId id) {
@@ -568,10 +515,8 @@ class Fuser {
   /// Whether a scan's one reader is a filter, which can keep the running total as it goes.
   [[nodiscard]] bool can_join_sweep(NodeId scan) const {
     const Node& node = graph_[scan];
-    const bool is_float_extreme =
-        node.item == Item::real && node.scalar != ScalarOp::add && node.scalar != ScalarOp::mul;
     return rules_.is_cpu && !must_store_[scan] && uses_[scan].size() == 1 && uses_[scan][0].sweeps &&
-           node.items() >= min_shared_scan && !is_float_extreme && can_regroup(node, rules_) &&
+           node.items() >= min_shared_scan && can_regroup_scan(node, rules_) &&
            has_room(uses_[scan][0].group, scan);
   }
 
@@ -664,15 +609,6 @@ class Fuser {
 };
 
 }  // namespace
-
-bool folds_across_vectors(const Node& source, const Node& reduce) {
-  return item_count(std::span(source.shape).subspan(reduce.number + 1)) >= 4;
-}
-
-bool can_regroup(const Node& reduce, const FusionRules& rules) {
-  if (!scans_in_one_pass(reduce, rules.regroups_floats)) return false;
-  return !reduce.can_fail || (reduce.scalar == ScalarOp::add && rules.conservative_checks);
-}
 
 Fusion fuse(const Graph& graph, const FusionRules& rules) { return Fuser(graph, rules).run(); }
 

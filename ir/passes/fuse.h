@@ -1,49 +1,17 @@
 #pragma once
 
-#include "ir/xir/graph.h"
+#include "ir/passes/group_kinds.h"
 
 namespace xetal::xir {
 
-struct FusionRules {
-  bool is_cpu = true;
-  bool has_warps = false;  ///< A warp can take each row of a reduction, even one that keeps its order.
-  bool regroups_floats = false;
-  /// An Int sum may be regrouped under a check that can raise a false alarm.
-  bool conservative_checks = true;
-  /// Buffers and scalar inputs of one kernel.
-  int max_arguments = 28;
-  /// The graph is all one kernel's; what is stored goes to registers or scratch memory, in node order.
-  bool in_region = false;
-};
-
 /// On the CPU, a scan this long is cut into blocks that threads share.
 inline constexpr int64_t min_shared_scan = 1 << 18;
-
-/// Whether enough results lie side by side that vectors are better spent on them than along the reduced axis.
-bool folds_across_vectors(const Node& source, const Node& reduce);
-
-/// Whether a reduction may take its items in any order and grouping.
-bool can_regroup(const Node& reduce, const FusionRules& rules);
 
 enum class Placement : uint8_t {
   unused,
   inlined,  ///< Computed where it is read.
   row,      ///< Computed a row at a time into scratch memory, by the one kernel that reads it.
   stored,   ///< Computed once by its group, and loaded by any other.
-};
-
-enum class GroupKind : uint8_t {
-  items,      ///< One position of the shape at a time.
-  reduction,  ///< Long reductions with few results, split along the reduced axis.
-  product,
-  scan,
-  scatter,
-  replicate,
-  compact,
-  bin_sums,
-  routine,  ///< A grade, a sort or a find.
-  cells,    ///< The parts of one node, a cell at a time.
-  steps,
 };
 
 /// The work of one kernel, or of the few that a generator needs for it.

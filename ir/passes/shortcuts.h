@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/passes/fuse.h"
+#include "ir/passes/group_kinds.h"
 
 namespace xetal::xir {
 

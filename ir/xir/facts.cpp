@@ -154,6 +154,10 @@ Interval coarsened(Interval range) {
   return wide;
 }
 
+int64_t fold_length(const Graph& graph, const Node& fold) {
+  return graph[fold.operands[0]].shape[fold.number];
+}
+
 bool view_covers(const Node& view, const Shape& source) {
   const auto sweeps = [&](size_t from, size_t axis) {
     if (std::abs(view.axes[from].strides[axis]) != 1 || view.shape[axis] < source[from]) return false;

@@ -14,6 +14,9 @@ bool is_unspecified(const Graph& graph, NodeId node);
 /// so that a value that changes a little changes neither.
 Interval coarsened(Interval range);
 
+/// How many items a reduction or a scan folds along its axis.
+int64_t fold_length(const Graph& graph, const Node& fold);
+
 /// Whether a view reads every item of its operand.
 bool view_covers(const Node& view, const Shape& source);
 
